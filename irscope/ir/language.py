@@ -1,0 +1,91 @@
+"""What the rest of irscope needs to know about an IR language."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from irscope.ir.node import Container, Node, text_blocks
+
+if TYPE_CHECKING:
+    from irscope.ir.library import Library
+
+# Stands for a value name or a block label in a masked line.
+MASK = b"\0"
+# A quoted string, for PCRE2 patterns that must look only outside strings.
+STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+SKIP_STRINGS = STRING + rb"(*SKIP)(*F)|"
+
+
+@dataclass(frozen=True, slots=True)
+class Extent:
+    """How much of the text after a banner is the dump. The rest is messages."""
+
+    end: int
+    top_level: bool  # the text shows that this is the whole program
+    settled: bool  # nothing that the compiler may yet write can belong to it
+
+
+@dataclass(frozen=True, slots=True)
+class LineRole:
+    """What a masked line does to the names in scope."""
+
+    defines: int = 0  # how many of its names, from the first, it defines
+    closes: bool = False
+    opens: bool = False
+
+
+class Outliner(ABC):
+    """Turns dumps into nodes, reusing what it has already seen in one source."""
+
+    @abstractmethod
+    def outline(self, body: bytes) -> Node:
+        """The node for the text of one dump."""
+
+    @abstractmethod
+    def outline_file(self, text: bytes) -> Container:
+        """The program in a file that may have been written by hand."""
+
+
+class Language(ABC):
+    name: str
+    suffix: str
+    comment: str
+    root_op: str
+    locations_flag: str  # what makes a compiler print source locations
+    # PCRE2. Group 1 is a value name or a block label; any other match is noise to ignore.
+    names: bytes
+    # Token kind and its regex, in order of priority, without capturing groups.
+    tokens: tuple[tuple[str, str], ...]
+
+    @abstractmethod
+    def extent(self, data: bytes) -> Extent | None:
+        """Where the dump at the start of `data` ends, or None if it is cut off."""
+
+    @abstractmethod
+    def outliner(self, library: Library) -> Outliner: ...
+
+    @abstractmethod
+    def unseen(self, name: str) -> Container:
+        """An empty stand-in for a container known only by its name, or "" for the root."""
+
+    @abstractmethod
+    def role(self, masked_line: bytes) -> LineRole: ...
+
+    @abstractmethod
+    def op_names(self, text: bytes) -> list[bytes]:
+        """The name of each op in the text."""
+
+    @abstractmethod
+    def source_lines(self, located_line: bytes) -> Iterator[tuple[str, int, int]]:
+        """The (file, first line, last line) of each place that a line's op came from."""
+
+    def nested(self, node: Node, parent: Container) -> Node:
+        """A node that was dumped alone, as it would be printed inside `parent`."""
+        return node
+
+    def printed(self, root: Container, *, locations: bool) -> Iterator[bytes]:
+        """A whole program as text that the compiler parses, constants still folded."""
+        return text_blocks(root, locations=locations)

@@ -1,0 +1,49 @@
+"""Everything that the dumps of one source share."""
+
+from irscope.ir.constants import Constants
+from irscope.ir.language import Language, Outliner
+from irscope.ir.node import Piece
+from irscope.ir.store import Store, Text, decode
+
+
+class AliasNames:
+    """One name for each aliased value, although compilers number aliases afresh in every dump."""
+
+    def __init__(self) -> None:
+        self.names: dict[str, str] = {}
+        self.values: dict[str, str] = {}
+        self._seen: set[bytes] = set()
+        self._next_number: dict[str, int] = {}
+
+    def offer(self, name: bytes, value: bytes) -> None:
+        if value in self._seen:
+            return
+        self._seen.add(value)
+        chosen = decode(name)
+        stem = chosen.rstrip("0123456789")
+        while chosen in self.values:
+            self._next_number[stem] = number = self._next_number.get(stem, 0) + 1
+            chosen = f"{stem}{number}"
+        self.values[chosen] = decode(value)
+        self.names[self.values[chosen]] = chosen
+
+
+class Library:
+    def __init__(self) -> None:
+        self.store = Store()
+        self.constants = Constants()
+        self.aliases = AliasNames()
+        self._outliners: dict[Language, Outliner] = {}
+        self._pieces: dict[tuple[str, str | None, Text, Text | None], Piece] = {}
+
+    def outliner(self, language: Language) -> Outliner:
+        if language not in self._outliners:
+            self._outliners[language] = language.outliner(self)
+        return self._outliners[language]
+
+    def piece(
+        self, language: Language, op: str, symbol: str | None, text: bytes, located: bytes | None
+    ) -> Piece:
+        """The one piece with this content."""
+        key = (op, symbol, self.store.intern(text), self.store.intern(located) if located else None)
+        return self._pieces.get(key) or self._pieces.setdefault(key, Piece(language, *key))

@@ -1,0 +1,116 @@
+"""Spells out aliases, so that a function reads the same alone and inside its module."""
+
+import re
+
+import pcre2
+
+from irscope import limits
+from irscope.errors import IrscopeError
+from irscope.ir.constants import human_size
+from irscope.ir.language import MASK, SKIP_STRINGS
+from irscope.ir.library import Library
+from irscope.ir.node import Piece
+from irscope.ir.store import decode
+
+DEFINITION = re.compile(rb"^([#!][\w$.-]+) = (.*)", re.MULTILINE)
+_USE = pcre2.compile(SKIP_STRINGS + rb"[#!][A-Za-z_][\w$-]*+(?![.<])")
+_LOCATION_AS_VALUE = pcre2.compile(SKIP_STRINGS + rb"= (#loc\d*+)\b")
+_QUALIFIED = re.compile(rb'([#!]\w+\.[\w.]+)(<"?\w*)')
+_STRIPPED = pcre2.compile(rb'[( ](<(?!\{)"?\w*)')
+_CONTEXT = re.compile(rb"\w+(?:\(| = )\Z")
+
+
+class Prefixes:
+    """Restores the dialect prefix that some ops drop from an attribute that has no alias.
+
+    A module prints `layout(#alias)`; its function alone prints `layout(<bindings = ...>)`, not
+    `layout(#hal.pipeline.layout<bindings = ...>)`. Module dumps teach which prefix goes where.
+    """
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._known: dict[bytes, bytes] = {}
+        self._waiting: dict[bytes, set[Piece]] = {}
+
+    def learn(self, text_before: bytes, value: bytes) -> None:
+        context = _CONTEXT.search(text_before[-48:])
+        qualified = _QUALIFIED.match(value)
+        if not context or not qualified or (site := context[0] + qualified[2]) in self._known:
+            return
+        self._known[site] = qualified[1]
+        intern = self._library.store.intern
+        for piece in self._waiting.pop(site, ()):
+            piece.text = intern(self.restore(piece.text.read())[0])
+            piece.located = piece.located and intern(self.restore(piece.located.read())[0])
+
+    def restore(self, text: bytes) -> tuple[bytes, set[bytes]]:
+        """The text with the prefixes known so far, and the sites that still lack one."""
+        parts, unknown, position = [], set(), 0
+        for match in _STRIPPED.finditer(text):
+            start = match.start(1)
+            if context := _CONTEXT.search(text[max(0, start - 48) : start]):
+                site = context[0] + match[1]
+                if site in self._known:
+                    parts += [text[position:start], self._known[site]]
+                    position = start
+                else:
+                    unknown.add(site)
+        return b"".join([*parts, text[position:]]), unknown
+
+    def revisit(self, piece: Piece, sites: set[bytes]) -> None:
+        for site in sites:
+            self._waiting.setdefault(site, set()).add(piece)
+
+
+class AliasTable(dict[bytes, bytes]):
+    """The aliases of one dump, spelled out on first use. Any other name stands for itself."""
+
+    def __init__(self, definitions: bytes, library: Library, prefixes: Prefixes) -> None:
+        super().__init__()
+        self._written = dict(DEFINITION.findall(definitions))
+        self._library = library
+        self._prefixes = prefixes
+        self._depth = 0
+        self._room = limits.DUMP_BYTES
+
+    def __missing__(self, name: bytes) -> bytes:
+        value = self._written.get(name)
+        if value is None:
+            return name
+        is_location = value.startswith(b"loc(")
+        if is_location:
+            value = value[4:-1]
+        if b"#" in value or b"!" in value:
+            if self._depth >= limits.ALIAS_DEPTH:
+                raise IrscopeError(
+                    f"aliases refer to each other more than {limits.ALIAS_DEPTH} deep, "
+                    f"at {decode(name)}"
+                )
+            self._depth += 1
+            value = self.spell_out(value, limits.ALIAS_BYTES)[0]
+            self._depth -= 1
+        if not is_location:
+            self._library.aliases.offer(name, value)
+        self[name] = value
+        return value
+
+    def spell_out(self, text: bytes, limit: int | None = None) -> tuple[bytes, dict[bytes, bytes]]:
+        """The text without aliases, and the aliases that it used."""
+        if b"= #loc" in text:
+            text = _LOCATION_AS_VALUE.sub(rb"= loc($1)", text)
+        parts = _USE.sub(b"\0$0\0", text).split(MASK)
+        names = parts[1::2]
+        parts[1::2] = values = list(map(self.__getitem__, names))
+        growth = sum(map(len, values))
+        self._room -= growth
+        if growth > (limit or limits.DUMP_BYTES) or self._room < 0:
+            most = human_size(limit or limits.DUMP_BYTES)
+            raise IrscopeError(f"aliases spell out to more than the limit of {most}")
+        sites = {(parts[2 * at][-48:], v) for at, v in enumerate(values) if v[:1] in b"#!"}
+        for before, value in sites:
+            self._prefixes.learn(before, value)
+        return b"".join(parts), dict(zip(names, values, strict=True))
+
+    @property
+    def has_aliases(self) -> bool:
+        return bool(self._written)

@@ -1,0 +1,104 @@
+"""MLIR's syntax, as far as irscope needs it."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from irscope.ir.language import MASK, SKIP_STRINGS, Extent, Language, LineRole, Outliner
+from irscope.ir.library import Library
+from irscope.ir.mlir import layout
+from irscope.ir.mlir.outline import MODULE, MlirOutliner
+from irscope.ir.node import NAMELESS, Container, Node, Piece, key_name
+from irscope.ir.store import Store, decode, encode
+
+_RESULTS = re.compile(rb"\0(?::\d+)?(?:, \0(?::\d+)?)* = ")
+_OP_NAME = re.compile(
+    rb'^ *(?:[%\0][^=\n]*= )?"?([A-Za-z_]\w*(?:\.[\w.$]+|(?=$| [^=])))', re.MULTILINE
+)
+# Ops print without their dialect inside an op of the same dialect.
+_FULL_NAMES = {b"module": b"builtin.module", b"return": b"func.return", b"call": b"func.call"}
+_SOURCE_LINE = re.compile(rb'"((?:[^"\\]|\\.)*)":(\d+)(?::\d+(?: to (\d*):\d+)?)?')
+_STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
+
+
+class _Mlir(Language):
+    name = "MLIR"
+    suffix = ".mlir"
+    comment = "//"
+    root_op = MODULE
+    locations_flag = "--mlir-print-debuginfo"
+    names = SKIP_STRINGS + rb"([%^][\w$.-]++(?:#\d++)?)|//.*+"
+    tokens = (
+        ("value", r"%[\w$.-]+(?:#\d+)?"),
+        ("comment", r"//.*|\{-#|#-\}"),
+        ("constant", r'(?:"0x)?⟨[^⟩]*⟩"?'),
+        ("op", r'"\w+\.[\w.$]+"(?=\()'),
+        ("string", _STRING),
+        ("label", r"\^[\w$.-]+"),
+        ("symbol", rf"@(?:[\w$.-]+|{_STRING})"),
+        ("attribute", r"#[\w$.-]+|[A-Za-z_][\w.$]*(?= = )"),
+        (
+            "type",
+            r"![\w$.-]+|(?:(?:\d+|[?*]|\[\d+\])x)+(?![0-9A-F]+\b)\w*"
+            r"|(?:[su]?i\d+|b?f\d+\w*|tf32|index|none|memref|tensor|vector|complex|tuple)(?![\w.])",
+        ),
+        ("number", r"-?(?:0x[0-9A-Fa-f]+|\d+(?:\.\d*(?:[eE][-+]?\d+)?)?)|(?:true|false)\b"),
+        ("op", r"[A-Za-z_]\w*\.[\w.$]+|(?:module|return|call|call_indirect)\b"),
+        (
+            "keyword",
+            r"(?:affine_map|affine_set|array|attributes|dense|dense_resource|else|ins|into"
+            r"|iter_args|loc|outs|private|public|step|strided|to)\b",
+        ),
+        ("word", r"[A-Za-z_][\w$]*"),
+    )
+
+    def extent(self, data: bytes) -> Extent | None:
+        return layout.extent(data)
+
+    def outliner(self, library: Library) -> Outliner:
+        return MlirOutliner(self, library)
+
+    @lru_cache(maxsize=1024)  # noqa: B019 - there is one instance
+    def unseen(self, name: str) -> Container:
+        # A folder name cannot be split for certain, so anything but a module is left as it is.
+        symbol = key_name(name).removeprefix("builtin_module_").removesuffix(NAMELESS) or None
+        bare = symbol and re.fullmatch(r"[A-Za-z_][\w$.]*", symbol, re.ASCII)
+        spelled = "" if not symbol else f"@{symbol} " if bare else f'@"{symbol}" '
+        store = Store()
+        head, tail = (
+            Piece(self, MODULE, symbol, store.intern(encode(line)), None)
+            for line in (f"module {spelled}{{", "}")
+        )
+        return Container(head, {}, tail, seen=False)
+
+    def role(self, masked_line: bytes) -> LineRole:
+        closes, opens = masked_line.startswith(b"}"), masked_line.endswith(b"{")
+        if not masked_line.startswith(MASK):
+            return LineRole(0, closes, opens)
+        if masked_line.endswith(b":"):
+            return LineRole(masked_line.count(MASK))
+        results = _RESULTS.match(masked_line)
+        return LineRole(results[0].count(MASK) if results else 0, closes, opens)
+
+    def op_names(self, text: bytes) -> list[bytes]:
+        names = _OP_NAME.findall(text)
+        return list(map(_FULL_NAMES.get, names, names))
+
+    def source_lines(self, located_line: bytes) -> Iterator[tuple[str, int, int]]:
+        for file, first, last in _SOURCE_LINE.findall(located_line):
+            yield decode(file), int(first), int(last or first)
+
+    def nested(self, node: Node, parent: Container) -> Node:
+        if node.op != MODULE or parent.op == MODULE or not isinstance(node, Container):
+            return node
+        head = node.head
+        if not head.text.read().startswith(b"module"):
+            return node
+        intern = Store().intern
+        text = intern(b"builtin." + head.text.read())
+        located = head.located and intern(b"builtin." + head.located.read())
+        head = Piece(self, head.op, head.symbol, text, located)
+        return Container(head, node.children, node.tail, seen=node.seen)
+
+
+MLIR: Language = _Mlir()

@@ -1,0 +1,53 @@
+"""How alike two nodes are, for telling apart ops that share a name."""
+
+import re
+from functools import lru_cache
+
+from irscope.ir.node import Container, Node, Piece, pieces
+from irscope.ir.wiring import masked
+
+_SAMPLE_BYTES = 200_000
+_WORD = re.compile(rb"[\w.]+")
+
+_Features = tuple[frozenset[int], frozenset[int]]
+
+
+@lru_cache(maxsize=512)
+def _features(node: Node) -> _Features:
+    """The node's masked lines, each numbered by its repeats, and its words."""
+    sample = bytearray()
+    for piece, _ in pieces(node):
+        sample += piece.text.read()[:_SAMPLE_BYTES] + b"\n"
+        if len(sample) > _SAMPLE_BYTES:
+            break
+    text = masked(bytes(sample), node.language)
+    repeats: dict[bytes, int] = {}
+    lines = set()
+    for line in map(bytes.strip, text.splitlines()):
+        repeats[line] = repeats.get(line, 0) + 1
+        lines.add(hash((line, repeats[line])))
+    return frozenset(lines), frozenset(map(hash, _WORD.findall(b" ".join(repeats))))
+
+
+def overlap(first: frozenset[object], second: frozenset[object]) -> float:
+    shared = len(first & second)
+    return shared / (len(first) + len(second) - shared) if shared else 0.0
+
+
+def text_similarity(first: Node, second: Node) -> float:
+    """From 0 to 1. Words count beside lines because types and numbers survive a lowering."""
+    if first is second:
+        return 1.0
+    return sum(map(overlap, _features(first), _features(second))) / 2
+
+
+def similarity(first: Node, second: Node) -> float:
+    """As `text_similarity`, but containers are known by the symbols that they hold."""
+    if isinstance(first, Container) and isinstance(second, Container) and first.symbols:
+        return overlap(first.symbols, second.symbols)
+    return text_similarity(first, second)
+
+
+def signature(piece: Piece) -> bytes:
+    """The first line, masked."""
+    return masked(piece.text.read().partition(b"\n")[0], piece.language)

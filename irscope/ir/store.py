@@ -1,0 +1,85 @@
+"""Text stored once by content, in memory up to a budget and in a nameless temporary file beyond."""
+
+import os
+import threading
+import weakref
+
+from xxhash import xxh3_64_intdigest
+
+from irscope.limits import MIB
+
+# Holds all the distinct IR of a 343 MB IREE compile, and leaves room for the rest under 300 MB.
+MEMORY_BUDGET = 112 * MIB
+
+
+class _Overflow:
+    """The temporary file. It has no name, so it vanishes however the process ends."""
+
+    def __init__(self) -> None:
+        import tempfile
+
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as its texts
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def append(self, data: bytes) -> int:
+        with self._lock:
+            offset = self._file.tell()
+            self._file.write(data)
+            self._file.flush()
+        return offset
+
+    def read(self, offset: int, size: int) -> bytes:
+        return os.pread(self._file.fileno(), size, offset)
+
+
+class Text:
+    """Whole lines of UTF-8, without the last line break."""
+
+    __slots__ = ("_held", "_lines", "digest", "fingerprint", "size")
+
+    def __init__(self, digest: int, size: int, held: bytes | tuple[_Overflow, int]) -> None:
+        self.digest = digest
+        self.size = size
+        self.fingerprint: int | None = None  # filled in by irscope.ir.wiring
+        self._held = held
+        self._lines = -1
+
+    def read(self) -> bytes:
+        held = self._held
+        return held if isinstance(held, bytes) else held[0].read(held[1], self.size)
+
+    @property
+    def line_count(self) -> int:
+        if self._lines < 0:
+            self._lines = self.read().count(b"\n") + 1 if self.size else 0
+        return self._lines
+
+
+class Store:
+    def __init__(self, budget: int = MEMORY_BUDGET) -> None:
+        self._texts: dict[int, Text] = {}
+        self._room = budget
+        self._overflow: _Overflow | None = None
+
+    def intern(self, data: bytes) -> Text:
+        digest = xxh3_64_intdigest(data)
+        known = self._texts.get(digest)
+        if known is not None:
+            return known
+        held: bytes | tuple[_Overflow, int] = data
+        if len(data) <= self._room:
+            self._room -= len(data)
+        else:
+            self._overflow = self._overflow or _Overflow()
+            held = (self._overflow, self._overflow.append(data))
+        return self._texts.setdefault(digest, Text(digest, len(data), held))
+
+
+def decode(data: bytes) -> str:
+    """Invalid bytes survive as surrogates, so they can be shown as escapes and written back."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")

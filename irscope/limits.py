@@ -1,0 +1,20 @@
+"""What irscope refuses to read. Each limit is far above what real compilers were seen to write."""
+
+MIB = 1 << 20
+
+# Constants fold before this applies. The longest other line seen is a 2 MB GPU binary.
+LINE_BYTES = 128 * MIB
+# One dump, constants folded. A million lines of LLVM dialect are about 60 MB.
+DUMP_BYTES = 1024 * MIB
+# IREE nests scopes five deep.
+SCOPE_DEPTH = 64
+# One alias spelled out. IREE's longest, a device target, is 1.2 KB.
+ALIAS_BYTES = 4 * MIB
+# Call-site locations chain one alias for each inlined frame.
+ALIAS_DEPTH = 256
+# A large IREE compile writes 10,300.
+DUMPS = 2_000_000
+# Real logs shrink 10 to 60 times under gzip; a bomb, about 1,000 times.
+GZIP_RATIO = 300
+# Seconds that one regex may take over a whole timeline.
+SEARCH_SECONDS = 10.0

@@ -1,0 +1,1 @@
+"""A tree, a folder of files or a log, read into dumps and messages."""

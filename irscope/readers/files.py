@@ -1,0 +1,83 @@
+"""Reads whole programs from separate files: a folder of numbered files, or files named in order."""
+
+import os
+import re
+from functools import partial
+from itertools import takewhile
+from operator import eq
+
+from irscope.errors import IrscopeError
+from irscope.ir.constants import file_opener
+from irscope.ir.language import Language
+from irscope.ir.library import Library
+from irscope.ir.mlir.language import MLIR
+from irscope.ir.node import Node
+from irscope.readers.banners import Banner, Moment, parse_banner
+from irscope.readers.dump import Dump, Reading
+from irscope.readers.lines import read_text
+from irscope.readers.listing import Listing
+
+_NUMBER = re.compile(r"(\d+)")
+_STAGE = re.compile(r"(?:^|[._-])\d+[._-](?:after[._-])?(.+)$")
+
+
+def read_folder(root: str, listing: Listing) -> Reading:
+    numbered = [e for e in listing.entries if not e.folders and _NUMBER.search(e.name)]
+    names = sorted((entry.name for entry in numbered if not entry.problem), key=_natural_order)
+    if not names:
+        raise IrscopeError(_why_no_dumps(root, listing))
+    notices = listing.notices + [
+        f"skipped {os.path.join(root, *e.folders, e.name)}: {e.problem or 'it is not numbered'}"
+        for e in listing.entries
+        if e.folders or e.name not in names
+    ]
+    same = sum(1 for _ in takewhile(bool, map(eq, min(names), max(names))))
+    shared = len(names[0][:same].rstrip("0123456789")) if len(names) > 1 else 0
+    library = Library()
+    dumps = []
+    for name in names:
+        stem = os.path.splitext(name)[0]
+        stage = _STAGE.search(stem[shared:])
+        dumps.append(file_dump(os.path.join(root, name), stage[1] if stage else stem, library))
+    return Reading(tuple(dumps), library, notices=tuple(notices))
+
+
+def read_files(paths: list[str]) -> Reading:
+    library = Library()
+    stems = [os.path.splitext(os.path.basename(path))[0] for path in paths]
+    labels = stems if len(set(stems)) == len(stems) else paths
+    return Reading(tuple(map(partial(file_dump, library=library), paths, labels)), library)
+
+
+def file_dump(path: str, label: str, library: Library, moment: Moment = Moment.MILESTONE) -> Dump:
+    load = partial(_load, path, MLIR, library)
+    return Dump(Banner(MLIR, moment, label), path, load, folders=(), top_level=True)
+
+
+def _load(path: str, language: Language, library: Library) -> Node:
+    try:
+        text = read_text(file_opener(path), library.constants)
+    except OSError as error:
+        raise IrscopeError(error.strerror) from error
+    if sum(bool(parse_banner(line)) for line in re.findall(rb"(?m)^.{0,12}IR Dump.*", text)) > 1:
+        raise IrscopeError("it is a log of several dumps; open it alone, or use `irscope compare`")
+    return library.outliner(language).outline_file(text)
+
+
+def _natural_order(name: str) -> list[str | int]:
+    return [int(part) if part.isdecimal() else part for part in _NUMBER.split(name)]
+
+
+def _why_no_dumps(root: str, listing: Listing) -> str:
+    if any(entry.folders and len(entry.counters) < len(entry.folders) for entry in listing.entries):
+        return f"{root} is not a dump tree, but its subfolders hold IR files; open one of those"
+    if listing.entries or listing.notices:
+        cause = next((f" ({e.name}: {e.problem})" for e in listing.entries if e.problem), "")
+        return (
+            f"{root} holds no pass dumps and no numbered IR files{cause}; "
+            "to compare plain files, name them in order"
+        )
+    return (
+        f"{root} is empty; --mlir-print-ir-tree-dir writes nothing "
+        "without --mlir-print-ir-after-all"
+    )

@@ -1,0 +1,122 @@
+"""Finds the files that an earlier run left in a dump tree, where their write times prove it.
+
+Write times never decide order, because copying a tree destroys them. A copy also never rewrites
+a file in place or gives one counter to two passes, so without one of those every file is kept.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from itertools import groupby
+from operator import attrgetter
+
+from irscope.ir.node import NAMELESS
+from irscope.readers.listing import Entry
+
+_Times = dict[tuple[str, ...], int]
+# No compiler starts faster than this, and a file's own creation and last write are seldom so far
+# apart.
+_RESTART_NS = 10_000_000
+_MOST_EARLIER_RUNS = 50
+_written = attrgetter("written")
+
+
+def leftovers(
+    entries: list[Entry], folder_times: _Times, root_children: Callable[[Entry], set[str] | None]
+) -> list[Entry]:
+    """`root_children` gives the folder names of the ops in a root dump."""
+    entries = sorted((entry for entry in entries if entry.written), key=_written)
+    start = _newest_run_start(entries)
+    if start is None:
+        return []
+    older, newest = entries[:start], entries[start:]
+    rewritten = [e for e in newest if e.written > folder_times[e.folders] + _RESTART_NS]
+    if older:
+        proven = claim_one_counter(entries) or _proves_rerun(rewritten, older, folder_times)
+        if not proven or not _are_whole_runs(older):
+            return []
+    return older + _vanished_scopes(newest, rewritten, root_children)
+
+
+def claim_one_counter(entries: list[Entry]) -> bool:
+    claims = Counter((entry.folders, entry.counters) for entry in entries)
+    return any(count > 1 and not _is_shared(folders) for (folders, _), count in claims.items())
+
+
+def _is_shared(folders: tuple[str, ...]) -> bool:
+    """Nameless siblings write to one folder, each with its own counter."""
+    return any(folder.endswith(NAMELESS) for folder in folders[1:])
+
+
+def _agreeing_suffix(entries: list[Entry]) -> int:
+    """The first index from which write times agree with counters."""
+    start = len(entries)
+    earliest_at_root = (1 << 62, True)
+    earliest_in_folder: dict[tuple[str, ...], tuple[int, ...]] = {}
+    for _, same_time in groupby(reversed(entries), key=_written):
+        group = list(same_time)
+        for entry in group:
+            if (entry.counters[0], len(entry.counters) > 1) > earliest_at_root:
+                return start
+            later = earliest_in_folder.get(entry.folders)
+            if later is not None and entry.counters >= later and not _is_shared(entry.folders):
+                return start
+        for entry in group:
+            counters = entry.counters
+            earliest_at_root = min(earliest_at_root, (counters[0], len(counters) > 1))
+            earliest_in_folder[entry.folders] = min(
+                counters, earliest_in_folder.get(entry.folders, counters)
+            )
+        start -= len(group)
+    return start
+
+
+def _newest_run_start(entries: list[Entry]) -> int | None:
+    """A run's first dump has only zeros for counters."""
+    agreeing = range(_agreeing_suffix(entries), len(entries))
+    first = next((entries[at] for at in agreeing if not any(entries[at].counters)), None)
+    return first and next(at for at in agreeing if entries[at].written == first.written)
+
+
+def _are_whole_runs(entries: list[Entry]) -> bool:
+    for _ in range(_MOST_EARLIER_RUNS):
+        entries = entries[: _agreeing_suffix(entries)]
+    return not entries
+
+
+def _proves_rerun(rewritten: list[Entry], older: list[Entry], folder_times: _Times) -> bool:
+    """One file that is newer than its folder may just have been copied slowly, like the rest."""
+    if not rewritten:
+        return False
+    folders = Counter(entry.folders for entry in rewritten)
+    if max(folders.values()) > 1:
+        return True
+    # Files are written one at a time, so no two are both unfinished at one moment.
+    last_created = max(folder_times[folder] for folder in folders)
+    if sum(entry.written > last_created for entry in rewritten) > 1:
+        return True
+    pace = (older[-1].written - older[0].written) / max(1, len(older) - 1)
+    return any(
+        folder_times[entry.folders] <= older[-1].written
+        and entry.written - folder_times[entry.folders] > 3 * pace
+        for entry in rewritten
+    )
+
+
+def _vanished_scopes(
+    newest: list[Entry], rewritten: list[Entry], root_children: Callable[[Entry], set[str] | None]
+) -> list[Entry]:
+    """The first dumps of a function since deleted or renamed break no order, but are too old."""
+    first_root = next((entry for entry in newest if len(entry.counters) == 1), None)
+    if not rewritten or first_root is None:
+        return []
+    folders = Counter(entry.folders for entry in rewritten)
+    all_of_root = folders[first_root.folders] == sum(len(e.counters) == 1 for e in newest)
+    if max(folders.values()) < 2 and not (all_of_root and len(folders) > 1):
+        return []
+    early = [
+        entry
+        for entry in newest
+        if len(entry.folders) > 1 and entry.written < rewritten[0].written - _RESTART_NS
+    ]
+    present = root_children(first_root) if early else None
+    return [entry for entry in early if present is not None and entry.folders[1] not in present]

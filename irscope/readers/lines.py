@@ -1,0 +1,112 @@
+"""A file's bytes as clean whole lines, with large constants folded."""
+
+import re
+
+import pcre2
+
+from irscope import limits
+from irscope.errors import IrscopeError
+from irscope.ir.constants import ConstantFolder, Constants, Opener, human_size
+
+BLOCK_BYTES = 2 * limits.MIB
+_BOM = b"\xef\xbb\xbf"
+_COLOUR = pcre2.compile(rb"\x1b\[[0-9;:]*[mK]")
+_LINE_END = pcre2.compile(rb"\r+\n")
+_TIMESTAMP = (
+    rb"(?m)^\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?\]? ?"
+)
+_STAMPED_BANNER = re.compile(_TIMESTAMP + rb".{0,12}IR Dump")
+_NOT_TEXT = (
+    (b"ML\xefR", "it is MLIR bytecode, not text; mlir-opt prints it as text"),
+    (b"BC\xc0\xde", "it is LLVM bitcode, not text; llvm-dis prints it as text"),
+    ((b"\xff\xfe", b"\xfe\xff"), "it is UTF-16; save it as UTF-8"),
+    ((b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"PK\3\4", b"BZh9"), "it is an archive; unpack it first"),
+)
+
+
+def refuse_binary(start: bytes) -> None:
+    for magic, cause in _NOT_TEXT:
+        if start.startswith(magic):
+            raise IrscopeError(cause)
+    if b"\0" in start[:1024]:
+        raise IrscopeError("it is a binary file, not text")
+
+
+def clean(lines: bytes) -> bytes:
+    """Undo what terminals and editors add."""
+    if b"\x1b" in lines:
+        lines = _COLOUR.sub(b"", lines)
+    if b"\r" in lines:
+        lines = _LINE_END.sub(b"\n", lines)
+    if b"\0" in lines:  # NUL stands for a masked name everywhere else
+        lines = lines.replace(b"\0", b"\\00")
+    return lines.removeprefix(_BOM)
+
+
+class LineFeed:
+    """Takes a file in blocks that may end anywhere."""
+
+    def __init__(self, constants: Constants, opener: Opener) -> None:
+        self._folder = ConstantFolder(constants, opener)
+        self._started = False
+        self._unfinished: list[bytes] = []
+        self._unfinished_size = 0
+        self._stamped: bool | None = None
+
+    def feed(self, block: bytes, *, last: bool = False) -> bytes:
+        if not self._started and block:
+            refuse_binary(block)
+            self._started = True
+        data = self._folder.feed(block, last=last)
+        end = len(data) if last else data.rfind(b"\n") + 1
+        if not end and not last:
+            self._unfinished.append(data)
+            self._unfinished_size += len(data)
+            if self._unfinished_size > limits.LINE_BYTES:
+                limit = human_size(limits.LINE_BYTES)
+                raise IrscopeError(f"a line is longer than the limit of {limit}")
+            return b""
+        if self._unfinished or end < len(data):
+            lines = b"".join([*self._unfinished, memoryview(data)[:end]])
+        else:
+            lines = data
+        self._unfinished = [data[end:]] if end < len(data) else []
+        self._unfinished_size = len(data) - end
+        if last and lines and not lines.endswith(b"\n"):
+            lines += b"\n"
+        return self._without_timestamps(clean(lines))
+
+    def rest(self) -> bytes:
+        """The last line, if it has no line break yet."""
+        line = b"".join([*self._unfinished, self._folder.held])
+        return self._without_timestamps(clean(line + b"\n")) if line else b""
+
+    def _without_timestamps(self, lines: bytes) -> bytes:
+        """The first banner shows whether a CI service has stamped every line."""
+        if self._stamped is None and (at := lines.find(b"IR Dump")) >= 0:
+            self._stamped = bool(_STAMPED_BANNER.match(lines, lines.rfind(b"\n", 0, at) + 1))
+        return pcre2.sub(_TIMESTAMP, b"", lines) if self._stamped else lines
+
+
+def read_text(opener: Opener, constants: Constants, already_read: bytes | None = None) -> bytes:
+    """One whole dump file."""
+    feed = LineFeed(constants, opener)
+    if already_read is not None:
+        return feed.feed(already_read, last=True)
+    parts, size = [], 0
+    with opener() as file:
+        while block := file.read(BLOCK_BYTES):
+            parts.append(feed.feed(block))
+            size += len(parts[-1])
+            check_dump_size(size)
+    return b"".join([*parts, feed.feed(b"", last=True)])
+
+
+def check_dump_size(size: int) -> None:
+    if size > limits.DUMP_BYTES:
+        raise IrscopeError(f"a dump is larger than the limit of {human_size(limits.DUMP_BYTES)}")
+
+
+def check_dump_count(count: int) -> None:
+    if count > limits.DUMPS:
+        raise IrscopeError(f"there are more dumps than the limit of {limits.DUMPS:,}")

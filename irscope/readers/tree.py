@@ -1,0 +1,151 @@
+"""Reads what --mlir-print-ir-tree-dir wrote. Order comes from the counters in the file names."""
+
+import os
+from functools import partial
+
+from irscope.errors import IrscopeError
+from irscope.ir.constants import file_opener
+from irscope.ir.library import Library
+from irscope.ir.mlir.language import MLIR
+from irscope.ir.node import NAMELESS, Container, Node
+from irscope.readers.banners import Banner, Moment, parse_banner
+from irscope.readers.bodies import Bodies
+from irscope.readers.dump import Dump, Reading
+from irscope.readers.leftovers import claim_one_counter, leftovers
+from irscope.readers.lines import BLOCK_BYTES, clean, read_text, refuse_binary
+from irscope.readers.listing import Entry, Listing
+
+
+def is_tree(listing: Listing) -> bool:
+    return any(_is_counted(entry) and _banner(entry) for entry in listing.entries)
+
+
+def _is_counted(entry: Entry) -> bool:
+    return len(entry.counters) >= max(1, len(entry.folders))
+
+
+def _banner(entry: Entry) -> Banner | None:
+    return parse_banner(entry.first_line) or parse_banner(clean(entry.first_line))
+
+
+def _execution_order(entry: Entry) -> tuple[object, ...]:
+    """An ancestor's counter is that of its previous dump, so a prefix sorts before the rest."""
+    above = len(entry.counters) - 1
+    folders = entry.folders[-above:] if above else ()
+    key: list[object] = [entry.counters[0]]
+    for level in range(above):
+        folder = level - above + len(folders)
+        key += (folders[folder] if folder >= 0 else "", entry.counters[level + 1])
+    return tuple(key)
+
+
+class TreeReader:
+    """Reads one tree again and again, keeping the dumps whose files have not changed."""
+
+    def __init__(self, root: str, *, all_files: bool = False) -> None:
+        self._root = root
+        self._all_files = all_files
+        self._bodies = Bodies(Library())
+        self._dumps: dict[Entry, Dump] = {}
+        self._depth = 0  # how many counters belong to the opened folder and those above it
+        self.began = 0  # when the run that was last read wrote its first file
+        self._opened = tuple(os.path.realpath(root).split(os.sep))
+
+    def read(self, listing: Listing) -> Reading:
+        notices = list(listing.notices)
+        entries = self._dump_files(listing, notices)
+        if not self._all_files and self._depth == 0:
+            stale = set(leftovers(entries, listing.folder_times, self._root_children))
+            if stale:
+                entries = [entry for entry in entries if entry not in stale]
+                notices.append(
+                    f"set aside {len(stale)} file{'s' * (len(stale) > 1)} left by an earlier run; "
+                    "--all-files keeps them"
+                )
+        if claim_one_counter(entries):
+            notices.append(
+                "two passes claim one counter, so this tree mixes several runs and its diffs may "
+                "be wrong; delete the folder and run the compiler again"
+            )
+        entries.sort(key=_execution_order)
+        self._dumps = {entry: self._dumps.get(entry) or self._dump(entry) for entry in entries}
+        self._mark_gaps(entries)
+        self.began = min((entry.written for entry in entries if entry.written), default=0)
+        return Reading(tuple(self._dumps.values()), self._bodies.library, notices=tuple(notices))
+
+    def _dump_files(self, listing: Listing, notices: list[str]) -> list[Entry]:
+        """The entries whose counters fit their depth, which also shows where in a tree we are."""
+        model = next(e for e in listing.entries if _is_counted(e) and _banner(e))
+        self._depth = len(model.counters) - len(model.folders)
+        entries = []
+        for entry in listing.entries:
+            if len(entry.counters) >= len(entry.folders) + self._depth > 0:
+                extra = len(entry.counters) - len(entry.folders) - self._depth
+                # A pass's own name may start with a number.
+                entries.append(entry._replace(counters=entry.counters[:-extra]) if extra else entry)
+            else:
+                notices.append(f"skipped {self._path(entry)}: it is not named like a dump")
+        return entries
+
+    def _path(self, entry: Entry) -> str:
+        return os.sep.join((self._root, *entry.folders, entry.name))
+
+    def _dump(self, entry: Entry) -> Dump:
+        path = self._path(entry)
+        folders = (self._opened + entry.folders)[-len(entry.counters) :][1:]
+        if banner := _banner(entry):
+            load = partial(self._load, path, entry)
+            return Dump(
+                banner, path, load, folders=folders, top_level=not folders or banner.whole_program
+            )
+        name = entry.name.split("_", len(entry.counters))[-1].removesuffix(".mlir")
+        problem = entry.problem or "it has no IR dump banner"
+        try:
+            refuse_binary(entry.first_line)
+        except IrscopeError as error:
+            problem = str(error)
+        if not entry.problem and not entry.first_line.endswith(b"\n") and entry.size < 512:
+            problem = "it is cut off before the end of its banner" if entry.size else "it is empty"
+        banner = Banner(MLIR, Moment.AFTER, name, name)
+        return Dump(banner, path, None, f"{path}: {problem}", folders)
+
+    def _load(self, path: str, entry: Entry) -> Node:
+        digest = body = None
+        try:
+            file = os.open(path, os.O_RDONLY)
+            try:
+                small = os.read(file, entry.size) if entry.size <= BLOCK_BYTES else None
+                if small is not None:
+                    digest, body = self._bodies.known(memoryview(small)[len(entry.first_line) :])
+                constants = self._bodies.library.constants
+                text = b"" if body else read_text(file_opener(path), constants, small)
+                rewritten = os.fstat(file).st_mtime_ns != entry.written
+            finally:
+                os.close(file)
+        except OSError as error:
+            raise IrscopeError(error.strerror) from error
+        if rewritten:
+            raise IrscopeError("it was rewritten while irscope was reading the tree")
+        body = body or self._bodies.parse(text.partition(b"\n")[2], MLIR, digest)
+        if body is None:
+            raise IrscopeError("it is cut off before the end of its IR")
+        return body.node
+
+    def _root_children(self, entry: Entry) -> set[str] | None:
+        root = self._dump(entry).node
+        return set(root.children) if isinstance(root, Container) else None
+
+    def _mark_gaps(self, entries: list[Entry]) -> None:
+        """Counters show where files are missing, or lie above the folder that was opened."""
+        outside = max(0, self._depth - 1)
+        last: dict[tuple[str, ...], tuple[int, ...]] = {}
+        for entry in entries:
+            counters, previous = entry.counters, last.get(entry.folders)
+            last[entry.folders] = counters
+            if previous is None:
+                continue
+            dump = self._dumps[entry]
+            skipped = counters[-1] > previous[-1] + 1 and previous[:-1] == counters[:-1]
+            if skipped and dump.folders and dump.folders[-1].endswith(NAMELESS):
+                skipped = False
+            dump.after_gap = skipped or previous[:outside] != counters[:outside]

@@ -1,0 +1,1 @@
+"""Dumps, arranged into programs and steps."""

@@ -1,0 +1,31 @@
+"""All the IR at one moment."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from irscope.ir.constants import Constants
+from irscope.ir.node import Container
+from irscope.ir.store import decode
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Program:
+    root: Container  # each scope as it was last dumped
+    trusted: Container  # the same, less the scopes that may have changed since
+    constants: Constants
+
+    @property
+    def complete(self) -> bool:
+        return not self.trusted.partial
+
+    def blocks(self, *, locations: bool = False) -> Iterator[bytes]:
+        """The program as IR that the compiler parses, a little at a time."""
+        for block in self.root.language.printed(self.root, locations=locations):
+            yield from self.constants.unfold(block)
+
+    def text(self, *, locations: bool = False) -> str:
+        return decode(b"".join(self.blocks(locations=locations)))
+
+    def write(self, path: str, *, locations: bool = False) -> None:
+        with open(path, "wb") as file:
+            file.writelines(self.blocks(locations=locations))

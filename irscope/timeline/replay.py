@@ -1,0 +1,150 @@
+"""Splices each row's dumps into the program, reading only as far back as it has to."""
+
+from dataclasses import dataclass
+
+from irscope.ir.constants import Constants
+from irscope.ir.node import Container, Node, Scope, find, key_name
+from irscope.readers.banners import Moment
+from irscope.timeline.program import Program
+from irscope.timeline.rows import Row
+from irscope.timeline.runs import Run
+from irscope.timeline.trees import Update, anything_known, completed, is_nameless, put
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    before: Program
+    after: Program
+    # `before`, with whatever was not known of it taken from `after`. Only what differs between
+    # this and `after` is the pass's work.
+    baseline: Container
+    comparable: bool  # some scope is known on both sides
+    unknown_result: bool
+    missing: tuple[Scope, ...]  # nameless ops whose files a sibling overwrote
+
+
+class Replay:
+    def __init__(self, rows: list[Row], constants: Constants, *, selective: bool) -> None:
+        self._rows = rows
+        self._constants = constants
+        self._selective = selective  # passes that were not dumped may have run between any two
+        self._outcomes: dict[int, Outcome] = {}
+        self._previous: list[int] = []  # the row before, in the same compile
+        latest: dict[int, int] = {}
+        for at, row in enumerate(rows):
+            self._previous.append(latest.get(row[0].compile, -1))
+            latest[row[0].compile] = at
+
+    def outcome(self, at: int) -> Outcome:
+        if at not in self._outcomes:
+            chain = [at]
+            while (program := self._program_after(self._previous[chain[-1]], chain[-1])) is None:
+                chain.append(self._previous[chain[-1]])
+            for link in reversed(chain):
+                self._outcomes[link] = outcome = self._apply(program, self._rows[link])
+                program = outcome.after
+        return self._outcomes[at]
+
+    def previous(self, at: int) -> Program:
+        """The program as the row before left it, which a Before dump may contradict."""
+        earlier = self._previous[at]
+        return self._program_after(earlier, at) or self.outcome(earlier).after
+
+    def _program_after(self, at: int, following: int) -> Program | None:
+        """The program, if it can be had without replaying anything."""
+        if at < 0:
+            return self._whole(self._rows[following][0].banner.language.unseen(""))
+        if at in self._outcomes:
+            return self._outcomes[at].after
+        run = self._rows[at][0]
+        root = run.after.node if run.after and not run.scope and not run.defers else None
+        return self._whole(root) if isinstance(root, Container) and not root.partial else None
+
+    def _whole(self, root: Container) -> Program:
+        return Program(root, root, self._constants)
+
+    def _apply(self, program: Program, row: Row) -> Outcome:
+        unseen = row[0].banner.language.unseen("")
+        before = self._put(program, self._inputs(program, row, unseen))
+        missing = _overwritten_siblings(before.root, row)
+        results = [(run.scope, _result(run, before) or unseen) for run in row]
+        doubted: list[Update] = [
+            (run.scope, unseen)
+            for run in row
+            if self._selective and not run.after and run.banner.moment is Moment.BEFORE
+        ]
+        trusted = self._put(before, doubted).trusted
+        after = self._put(before, [*results, *((scope, unseen) for scope in missing)])
+        baseline = completed(trusted, after.root)
+        return Outcome(
+            before,
+            after,
+            baseline if isinstance(baseline, Container) else after.root,
+            comparable=any(
+                anything_known(node) and anything_known(find(trusted, scope))
+                for scope, node in results
+            ),
+            unknown_result=any(node.partial for _, node in results),
+            missing=missing,
+        )
+
+    def _inputs(self, program: Program, row: Row, unseen: Container) -> list[Update]:
+        """What the row's own dumps say about the program before it."""
+        updates: list[Update] = []
+        if self._selective and not row[0].inside:
+            updates += [(run.scope, unseen) for run in row if not run.before]
+        if program.root.partial:
+            updates += _from_module_scope(row, unseen)
+        for run in row:
+            sightings = [*run.entered, *([run.before] if run.before and not run.is_wrapper else [])]
+            updates += [(seen.scope, node) for seen in sightings if (node := seen.node)]
+            if run.after and run.after.dump.after_gap and not run.before:
+                updates.append((run.scope, unseen))
+        return updates
+
+    def _put(self, program: Program, updates: list[Update]) -> Program:
+        if not updates:
+            return program
+        trusted = put(program.trusted, updates)
+        if program.root is program.trusted and not any(node.partial for _, node in updates):
+            return self._whole(trusted)
+        shown = [
+            (scope, completed(node, find(program.root, scope)))
+            for scope, node in updates
+            if anything_known(node)
+        ]
+        root = put(program.root, shown) if trusted.partial else trusted
+        return Program(root, trusted, self._constants)
+
+
+def _result(run: Run, before: Program) -> Node | None:
+    if run.defers and (known := find(before.trusted, run.scope)) and not known.partial:
+        return known
+    return run.after.node if run.after else run.inferred
+
+
+def _from_module_scope(row: Row, unseen: Container) -> list[Update]:
+    """A dump at module scope also shows the rest of the program, which the pass left alone."""
+    first = next(iter(row[0].dumps), None)
+    if first is None or not first.is_root or not first.scope or first.dump.node is None:
+        return []
+    # It shows each sibling before or after this row, depending on which ran first.
+    return [((), put(unseen, [((), first.dump.node), *((run.scope, unseen) for run in row)]))]
+
+
+def _overwritten_siblings(root: Container, row: Row) -> tuple[Scope, ...]:
+    dumped = {
+        run.scope
+        for run in row
+        if run.scope
+        and is_nameless(run.scope[-1])
+        and any(placed.dump.folders is not None for placed in run.dumps)
+    }
+    siblings = {
+        (*scope[:-1], key)
+        for scope in dumped
+        if isinstance(parent := find(root, scope[:-1]), Container)
+        for key in parent.children
+        if key_name(key) == key_name(scope[-1])
+    }
+    return tuple(sorted(siblings - dumped))

@@ -1,0 +1,66 @@
+"""Merges the runs of sibling scopes into rows, one for each position in the pipeline."""
+
+from irscope.ir.sequences import common_pairs
+from irscope.timeline.runs import Run
+
+Row = list[Run]
+_Key = tuple[str, int]
+
+
+def arrange(runs: list[Run], depth: int = 0) -> list[Row]:
+    """The result does not depend on how threads interleaved the siblings."""
+    rows: list[Row] = []
+    siblings: dict[str, list[Run]] = {}
+
+    def flush() -> None:
+        rows.extend(_merge([arrange(siblings[key], depth + 1) for key in sorted(siblings)]))
+        siblings.clear()
+
+    compile_number = runs[0].compile if runs else 0
+    for run in runs:
+        own = len(run.scope) == depth
+        if siblings and (
+            own
+            or run.compile != compile_number
+            or (run.entered and len(run.entered[0].scope) <= depth)
+        ):
+            flush()
+        compile_number = run.compile
+        if own:
+            rows.append([run])
+        else:
+            siblings.setdefault(run.scope[depth], []).append(run)
+    if siblings:
+        flush()
+    return rows
+
+
+def _merge(sequences: list[list[Row]]) -> list[Row]:
+    """A short common supersequence, in which each sibling keeps its own order."""
+    if len(sequences) == 1:
+        return sequences[0]
+    alike: dict[tuple[_Key, ...], list[Row]] = {}
+    for rows in sequences:
+        keys = tuple([(row[0].name, len(row[0].scope)) for row in rows])
+        if keys in alike:
+            for shared, row in zip(alike[keys], rows, strict=True):
+                shared += row
+        else:
+            alike[keys] = rows
+    merged: list[tuple[_Key, Row]] = []
+    for keys in sorted(alike, key=len, reverse=True):
+        merged = _interleave(merged, list(zip(keys, alike[keys], strict=True)))
+    return [row for _, row in merged]
+
+
+def _interleave(
+    first: list[tuple[_Key, Row]], second: list[tuple[_Key, Row]]
+) -> list[tuple[_Key, Row]]:
+    result: list[tuple[_Key, Row]] = []
+    first_at = second_at = 0
+    for in_first, in_second in common_pairs([key for key, _ in first], [key for key, _ in second]):
+        key, row = first[in_first]
+        result += [*first[first_at:in_first], *second[second_at:in_second]]
+        result.append((key, row + second[in_second][1]))
+        first_at, second_at = in_first + 1, in_second + 1
+    return result + first[first_at:] + second[second_at:]

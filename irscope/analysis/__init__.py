@@ -1,0 +1,1 @@
+"""Questions about a timeline: diff, search, blame, compare and op counts."""

@@ -1,0 +1,189 @@
+"""The diff of two pieces. Lines are aligned with names masked, then every operand is checked."""
+
+from bisect import bisect_right
+from collections import deque
+from dataclasses import dataclass, field
+from itertools import compress, count
+from operator import ne
+
+from irscope.analysis.edits import pair_edits
+from irscope.ir.language import MASK, Language
+from irscope.ir.sequences import Run, common_pairs, common_runs
+from irscope.ir.wiring import Wiring, wire
+from irscope.progress import Checkpoint, unattended
+
+_Gap = tuple[range, range]
+
+
+@dataclass(slots=True)
+class Alignment:
+    """Lines in no run were removed or added, unless they moved. Keys are lines of the new text."""
+
+    old_count: int
+    new_count: int
+    runs: list[Run]
+    moved: dict[int, int] = field(default_factory=dict)
+    edited: dict[int, int] = field(default_factory=dict)
+    # For lines that stayed or moved: which of their names now refer to something else.
+    rewired: dict[int, list[int]] = field(default_factory=dict)
+    new_operands: dict[int, list[int]] = field(default_factory=dict)  # the same for edited lines
+
+    @property
+    def gaps(self) -> list[_Gap]:
+        gaps, old_at, new_at = [], 0, 0
+        for old, new, size in [*self.runs, (self.old_count, self.new_count, 0)]:
+            if old > old_at or new > new_at:
+                gaps.append((range(old_at, old), range(new_at, new)))
+            old_at, new_at = old + size, new + size
+        return gaps
+
+    def origins(self) -> list[int]:
+        """For each new line, the old line that it is, wherever that was; -1 if there is none."""
+        origins = [-1] * self.new_count
+        for old, new, size in self.runs:
+            origins[new : new + size] = range(old, old + size)
+        for new, old in self.moved.items():
+            origins[new] = old
+        return origins
+
+
+def align_raw(old: bytes, new: bytes, checkpoint: Checkpoint = unattended) -> Alignment:
+    """A plain text diff."""
+    old_lines, new_lines = old.split(b"\n"), new.split(b"\n")
+    alignment = Alignment(
+        len(old_lines), len(new_lines), common_runs(old_lines, new_lines, checkpoint)
+    )
+    for removed, added in alignment.gaps:
+        alignment.edited.update(zip(added, removed, strict=False))
+    return alignment
+
+
+def align(
+    old_text: bytes, new_text: bytes, language: Language, checkpoint: Checkpoint = unattended
+) -> Alignment:
+    old = wire(old_text, language)
+    checkpoint("")
+    new = wire(new_text, language)
+    checkpoint("")
+    alignment = Alignment(
+        len(old.lines), len(new.lines), common_runs(old.lines, new.lines, checkpoint)
+    )
+    matcher = _Matcher(old, new, alignment)
+    gaps = alignment.gaps
+    if any(added for _, added in gaps) and any(removed for removed, _ in gaps):
+        matcher.find_moves(gaps)
+        moved_away = set(alignment.moved.values())
+        for removed, added in gaps:
+            if removed and added:
+                checkpoint("")
+                left = [line for line in removed if line not in moved_away]
+                right = [line for line in added if line not in alignment.moved]
+                for pair in pair_edits(old.lines, left, new.lines, right, language):
+                    matcher.link_edit(*pair)
+    matcher.check_operands()
+    return alignment
+
+
+class _Matcher:
+    """Maps each name in the new text to its counterpart in the old."""
+
+    def __init__(self, old: Wiring, new: Wiring, alignment: Alignment) -> None:
+        self._old, self._new, self._alignment = old, new, alignment
+        self._back = [-1] * len(new.definitions)
+        for old_line, new_line, size in alignment.runs:
+            self._link(old_line, new_line, size)
+
+    def _link(self, old_line: int, new_line: int, size: int = 1) -> None:
+        old, new = self._old.starts, self._new.starts
+        self._back[new[new_line] : new[new_line + size]] = range(
+            old[old_line], old[old_line + size]
+        )
+
+    def find_moves(self, gaps: list[_Gap]) -> None:
+        """A line moved if it reappears with the same operands, or is the only one of its text."""
+        old, new = self._old, self._new
+        added_texts = {new.lines[line] for _, added in gaps for line in added}
+        by_text: dict[bytes, list[int]] = {}
+        by_operands: dict[object, deque[int]] = {}
+        for line in (line for removed, _ in gaps for line in removed):
+            if old.lines[line] in added_texts:
+                by_text.setdefault(old.lines[line], []).append(line)
+                key = (old.lines[line], *_operands(old, line))
+                by_operands.setdefault(key, deque()).append(line)
+        unmatched: dict[bytes, list[int]] = {}
+        for line in (line for _, added in gaps for line in added):
+            if new.lines[line] not in by_text:
+                continue
+            key = (new.lines[line], *map(self._back.__getitem__, _operands(new, line)))
+            if candidates := by_operands.get(key):
+                self._move(candidates.popleft(), line)
+            else:
+                unmatched.setdefault(new.lines[line], []).append(line)
+        taken = set(self._alignment.moved.values())
+        for text, lines in unmatched.items():
+            left = [line for line in by_text[text] if line not in taken]
+            if len(left) == len(lines) == 1:
+                self._move(left[0], lines[0])
+
+    def _move(self, old_line: int, new_line: int) -> None:
+        self._alignment.moved[new_line] = old_line
+        self._link(old_line, new_line)
+
+    def link_edit(self, old_line: int, new_line: int) -> None:
+        """An edited line still defines its values, so their users are unchanged."""
+        self._alignment.edited[new_line] = old_line
+        before, after = _defined(self._old, old_line), _defined(self._new, new_line)
+        pairs = list(enumerate(range(len(after))))
+        if len(before) != len(after):
+            pairs = common_pairs(
+                _what_follows(self._old, old_line, before),
+                _what_follows(self._new, new_line, after),
+            )
+        for old_at, new_at in pairs:
+            self._back[after[new_at]] = before[old_at]
+
+    def check_operands(self) -> None:
+        old, new, back = self._old, self._new, self._back
+        expected = map([*old.definitions, -2].__getitem__, back)
+        suspects = set(compress(count(), map(ne, expected, map(back.__getitem__, new.definitions))))
+        if old.qualifiers or new.qualifiers:
+            qualifiers = map(old.qualifiers.get, back), map(new.qualifiers.get, count())
+            suspects.update(compress(count(), map(ne, *qualifiers)))
+        rewired, edited, starts = self._alignment.rewired, self._alignment.edited, new.starts
+        for name in sorted(suspects):
+            if back[name] >= 0 and (line := bisect_right(starts, name) - 1) not in edited:
+                rewired.setdefault(line, []).append(name - starts[line])
+        for new_line, old_line in edited.items():
+            if changed := self._changed_operands(old_line, new_line):
+                self._alignment.new_operands[new_line] = changed
+
+    def _changed_operands(self, old_line: int, new_line: int) -> list[int]:
+        before, definitions = _operands(self._old, old_line), self._new.definitions
+        uses = [name for name in self._new.names_on(new_line) if definitions[name] != name]
+        after = [self._back[definitions[name]] for name in uses]
+        if before == after:
+            return []
+        same = (
+            map(int.__eq__, before, after)
+            if len(before) == len(after)
+            else map(set(before).__contains__, after)
+        )
+        first = self._new.starts[new_line]
+        return [name - first for name, kept in zip(uses, same, strict=True) if not kept]
+
+
+def _operands(wiring: Wiring, line: int) -> list[int]:
+    definitions = wiring.definitions
+    return [definitions[name] for name in wiring.names_on(line) if definitions[name] != name]
+
+
+def _defined(wiring: Wiring, line: int) -> list[int]:
+    return [name for name in wiring.names_on(line) if wiring.definitions[name] == name]
+
+
+def _what_follows(wiring: Wiring, line: int, names: list[int]) -> list[bytes]:
+    """The text after each name, which for an argument is its type."""
+    parts = wiring.lines[line].split(MASK)
+    return [
+        parts[name - wiring.starts[line] + 1].partition(b")")[0].rstrip(b", ") for name in names
+    ]

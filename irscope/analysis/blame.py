@@ -1,0 +1,87 @@
+"""Names the pass that created or last changed each line."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from irscope.analysis.diff import PieceDiff
+from irscope.analysis.focus import EVERYTHING, Focus
+from irscope.analysis.pairing import Pair, pair_pieces
+from irscope.ir.node import Container, Scope
+from irscope.progress import Checkpoint, unattended
+from irscope.timeline.step import Status, Step
+from irscope.timeline.timeline import Timeline
+
+
+@dataclass(frozen=True, slots=True)
+class Credit:
+    step: Step
+    first_seen: bool  # the line appeared here, but may not be this pass's work
+
+
+@dataclass(frozen=True, slots=True)
+class Transition:
+    """One move along the timeline: a pass's own work, or the unexplained change before it."""
+
+    credit: Credit
+    old: Container | None
+    new: Container
+
+
+def transitions(timeline: Timeline, through: Step, focus: Focus = EVERYTHING) -> list[Transition]:
+    """Every transition in the compile that `through` is part of, in order."""
+    found = []
+    previous: Container | None = None
+    for step in timeline:
+        if step.runs[0].compile == through.runs[0].compile:
+            baseline, after = focus.narrow(step.outcome.baseline), focus.narrow(step.after.root)
+            found.append(
+                Transition(Credit(step, step.verdict is not Status.INPUT), previous, baseline)
+            )
+            found.append(Transition(Credit(step, first_seen=False), baseline, after))
+            previous = after
+    return [move for move in found if move.old is not move.new]
+
+
+def blame(
+    timeline: Timeline, step: Step, focus: Focus = EVERYTHING, checkpoint: Checkpoint = unattended
+) -> list[Credit]:
+    """One credit for each line of the program after `step`."""
+    timeline.read_all(checkpoint)
+    root = focus.narrow(step.after.root)
+    credits = [Credit(step, first_seen=True)] * root.line_count
+    # For each piece, its lines that are not yet explained, and where each ends up.
+    open_lines: dict[Scope, dict[int, int]] = {
+        pair.side.path: dict(
+            enumerate(range(pair.side.line, pair.side.line + pair.side.piece.line_count))
+        )
+        for pair in pair_pieces(None, root)
+    }
+    for move in reversed(transitions(timeline, step, focus)):
+        if move.credit.step.index > step.index:
+            continue
+        if not open_lines:
+            break
+        earlier = {}
+        for pair, lines in _take(pair_pieces(move.old, move.new), open_lines):
+            checkpoint(
+                f"tracing lines back through {move.credit.step.index} {move.credit.step.name}"
+            )
+            alignment = PieceDiff(pair, checkpoint=checkpoint).alignment
+            origins, kept = alignment.origins(), {}
+            for line, final in lines.items():
+                if origins[line] < 0 or line in alignment.rewired:
+                    credits[final] = move.credit
+                else:
+                    kept[origins[line]] = final
+            if pair.old and kept:
+                earlier[pair.old.path] = kept
+        open_lines.update(earlier)
+    return credits
+
+
+def _take(
+    pairs: list[Pair], open_lines: dict[Scope, dict[int, int]]
+) -> Iterator[tuple[Pair, dict[int, int]]]:
+    for pair in pairs:
+        if pair.new and (lines := open_lines.pop(pair.new.path, None)):
+            yield pair, lines

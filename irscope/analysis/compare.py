@@ -1,0 +1,115 @@
+"""Aligns two runs and finds where they part ways and where they meet again."""
+
+from dataclasses import dataclass
+
+from irscope.analysis.diff import Diff
+from irscope.analysis.focus import EVERYTHING, Focus
+from irscope.ir.sequences import common_pairs
+from irscope.ir.wiring import equivalent
+from irscope.progress import Checkpoint, unattended
+from irscope.timeline.step import Status, Step, scope_label
+from irscope.timeline.timeline import Timeline
+
+_STOPPED = (Status.FAILED, Status.CRASHED)
+
+
+@dataclass(frozen=True, slots=True)
+class Compared:
+    """One aligned row. A pass that only one run has is compared with where the other stood."""
+
+    left: Step | None
+    right: Step | None
+    diff: Diff | None  # from left to right; None until both runs have begun
+    differs: bool
+
+    @property
+    def step(self) -> Step:
+        step = self.left or self.right
+        assert step
+        return step
+
+    @property
+    def scopes(self) -> list[str]:
+        if self.diff is None:
+            return []
+        roots = self.diff.new, self.diff.old
+        different = (
+            pair.side.scope
+            for pair in self.diff.pairs
+            if pair.moved
+            or not (pair.old and pair.new and equivalent(pair.old.piece, pair.new.piece))
+        )
+        return list(dict.fromkeys(scope_label(scope, *roots) for scope in different))
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    rows: list[Compared]
+
+    @property
+    def first_divergence(self) -> Compared | None:
+        return next((row for row in self.rows if row.differs), None)
+
+    @property
+    def reunion(self) -> Compared | None:
+        """The first row, after the runs part, at which they are equal again."""
+        parted = next((at for at, row in enumerate(self.rows) if row.differs), len(self.rows))
+        return next((row for row in self.rows[parted:] if not row.differs), None)
+
+
+def compare(
+    left: Timeline, right: Timeline, focus: Focus = EVERYTHING, checkpoint: Checkpoint = unattended
+) -> Comparison:
+    left.read_all(checkpoint)
+    right.read_all(checkpoint)
+    rows: list[Compared] = []
+    old = new = None
+    for first, second in _aligned(list(left), list(right), checkpoint):
+        checkpoint(f"comparing row {len(rows) + 1}")
+        old, new = first.after if first else old, second.after if second else new
+        diff = Diff.between(old, new, focus) if old and new else None
+        if diff is None or not rows or (last := rows[-1].diff) is None:
+            differs = diff is not None and _differs(diff)
+        else:
+            unmoved = diff.old is last.old and diff.new is last.new
+            differs = rows[-1].differs if unmoved else _differs(diff)
+        stops = [step is not None and step.verdict in _STOPPED for step in (first, second)]
+        rows.append(Compared(first, second, diff, differs or stops[0] != stops[1]))
+    return Comparison(rows)
+
+
+def _differs(diff: Diff) -> bool:
+    return not equivalent(diff.old, diff.new) and (not diff.focus.location or any(diff.stats()))
+
+
+def _aligned(
+    left: list[Step], right: list[Step], checkpoint: Checkpoint
+) -> list[tuple[Step | None, Step | None]]:
+    """Passes that did something are matched first, so an idle namesake cannot take their place."""
+
+    def busy(steps: list[Step]) -> list[int]:
+        checkpoint("")
+        return [at for at, step in enumerate(steps) if step.status is not Status.UNCHANGED]
+
+    def names(steps: list[Step]) -> list[str]:
+        return [step.name for step in steps]
+
+    if names(left) == names(right):
+        return list(zip(left, right, strict=True))
+    busy_left, busy_right = busy(left), busy(right)
+    anchors = common_pairs(
+        [left[at].name for at in busy_left], [right[at].name for at in busy_right]
+    )
+    matched, old_at, new_at = [], 0, 0
+    for old, new in [*((busy_left[o], busy_right[n]) for o, n in anchors), (len(left), len(right))]:
+        between = common_pairs(names(left[old_at:old]), names(right[new_at:new]))
+        matched += [*((old_at + o, new_at + n) for o, n in between), (old, new)]
+        old_at, new_at = old + 1, new + 1
+    rows: list[tuple[Step | None, Step | None]] = []
+    old_at = new_at = 0
+    for old, new in matched:
+        rows += [(step, None) for step in left[old_at:old]]
+        rows += [(None, step) for step in right[new_at:new]]
+        rows += zip(left[old : old + 1], right[new : new + 1], strict=True)
+        old_at, new_at = old + 1, new + 1
+    return rows

@@ -1,0 +1,247 @@
+"""What differs between two programs."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from irscope.analysis.align import Alignment, align, align_raw
+from irscope.analysis.focus import EVERYTHING, Focus
+from irscope.analysis.pairing import Pair, pair_pieces
+from irscope.bounded import BoundedCache
+from irscope.ir.node import Container, Piece
+from irscope.ir.store import decode
+from irscope.progress import Checkpoint, unattended
+from irscope.timeline.program import Program
+from irscope.timeline.step import Step
+from irscope.timeline.trees import completed
+
+
+class Kind(StrEnum):
+    SAME = "same"
+    REMOVED = "removed"
+    ADDED = "added"
+    EDITED = "edited"  # one removed and one added, paired
+    REWIRED = "rewired"
+    MOVED_FROM = "moved_from"
+    MOVED = "moved"
+
+
+class Span(NamedTuple):
+    """Consecutive lines of one kind. Lines count from the start of the piece; -1 is no line."""
+
+    kind: Kind
+    old: int
+    new: int
+    size: int
+
+
+class Stats(NamedTuple):
+    added: int = 0
+    removed: int = 0
+    rewired: int = 0
+    moved: int = 0
+
+
+# By lines held, about 30 MB.
+_alignments = BoundedCache[tuple[int, int, bool], Alignment](300_000)
+_op_counts = BoundedCache[int, Counter[bytes]](300_000)
+
+
+class PieceDiff:
+    def __init__(
+        self,
+        pair: Pair,
+        focus: Focus = EVERYTHING,
+        *,
+        raw: bool = False,
+        checkpoint: Checkpoint = unattended,
+    ) -> None:
+        self.pair = pair
+        self.focus = focus
+        old, new = (side.piece if side else None for side in (pair.old, pair.new))
+        self.alignment = _align(old, new, raw, checkpoint)
+
+    def spans(self) -> list[Span]:
+        """Every line of both sides, in the order of a unified diff."""
+        alignment = self.alignment
+        spans: list[Span] = []
+        edited = alignment.edited
+        moved_to = {old: new for new, old in alignment.moved.items()}
+        rewired = sorted(alignment.rewired.keys() - alignment.moved.keys(), reverse=True)
+        still = Kind.MOVED if self.pair.moved else Kind.SAME
+        old_at = new_at = 0
+        for old, new, size in [*alignment.runs, (alignment.old_count, alignment.new_count, 0)]:
+            for line in filter(edited.__contains__, range(new_at, new)) if edited else ():
+                was = edited[line]
+                if was == old_at and line == new_at and spans and spans[-1].kind is Kind.EDITED:
+                    spans[-1] = spans[-1]._replace(size=spans[-1].size + 1)
+                else:
+                    spans += _gap(range(old_at, was), moved_to, is_old=True)
+                    spans += _gap(range(new_at, line), alignment.moved, is_old=False)
+                    spans.append(Span(Kind.EDITED, was, line, 1))
+                old_at, new_at = was + 1, line + 1
+            if old > old_at:
+                spans += _gap(range(old_at, old), moved_to, is_old=True)
+            if new > new_at:
+                spans += _gap(range(new_at, new), alignment.moved, is_old=False)
+            old_at, new_at = old + size, new + size
+            while rewired and rewired[-1] < new_at:
+                line = end = rewired.pop()
+                while rewired and rewired[-1] == end + 1 < new_at:
+                    end = rewired.pop()
+                if line > new:
+                    spans.append(Span(still, old, new, line - new))
+                spans.append(Span(Kind.REWIRED, old + line - new, line, end + 1 - line))
+                old, new = old + end + 1 - new, end + 1
+            if new < new_at:
+                spans.append(Span(still, old, new, new_at - new))
+        return spans
+
+    def chosen_spans(self) -> list[Span]:
+        """The spans, less any lines that did not come from the location in focus."""
+        if self.focus.location is None:
+            return self.spans()
+        old, new = (
+            set(self.focus.lines(side.piece) or ()) if side else set()
+            for side in (self.pair.old, self.pair.new)
+        )
+        return [
+            Span(kind, o + at if o >= 0 else -1, n + at if n >= 0 else -1, 1)
+            for kind, o, n, size in self.spans()
+            for at in range(size)
+            if (o >= 0 and o + at in old) or (n >= 0 and n + at in new)
+        ]
+
+    @cached_property
+    def stats(self) -> Stats:
+        alignment = self.alignment
+        if self.focus.location or self.pair.moved:
+            sizes = Counter[Kind]()
+            for span in self.chosen_spans():
+                rewired = span.kind is Kind.MOVED and span.new in alignment.rewired
+                sizes[Kind.REWIRED if rewired else span.kind] += span.size
+            added, removed = (
+                sizes[kind] + sizes[Kind.EDITED] for kind in (Kind.ADDED, Kind.REMOVED)
+            )
+            return Stats(added, removed, sizes[Kind.REWIRED], sizes[Kind.MOVED])
+        kept = sum(size for _, _, size in alignment.runs) + len(alignment.moved)
+        moved = len(alignment.moved.keys() - alignment.rewired.keys())
+        return Stats(
+            alignment.new_count - kept, alignment.old_count - kept, len(alignment.rewired), moved
+        )
+
+
+def _gap(lines: range, moves: dict[int, int], *, is_old: bool) -> Iterator[Span]:
+    def plain(start: int, end: int) -> Span:
+        size = end - start
+        return Span(Kind.REMOVED, start, -1, size) if is_old else Span(Kind.ADDED, -1, start, size)
+
+    start = lines.start
+    for line in filter(moves.__contains__, lines) if moves else ():
+        if line > start:
+            yield plain(start, line)
+        other = moves[line]
+        yield Span(Kind.MOVED_FROM, line, other, 1) if is_old else Span(Kind.MOVED, other, line, 1)
+        start = line + 1
+    if start < lines.stop:
+        yield plain(start, lines.stop)
+
+
+def _align(old: Piece | None, new: Piece | None, raw: bool, checkpoint: Checkpoint) -> Alignment:
+    if old is None or new is None:
+        return Alignment(old.line_count if old else 0, new.line_count if new else 0, [])
+    if old.text.digest == new.text.digest:
+        return Alignment(old.line_count, new.line_count, [(0, 0, new.line_count)])
+    key = (old.text.digest, new.text.digest, raw)
+    alignment = _alignments.get(key)
+    if alignment is None:
+        texts = old.text.read(), new.text.read()
+        alignment = (
+            align_raw(*texts, checkpoint) if raw else align(*texts, new.language, checkpoint)
+        )
+        held = (alignment.runs, alignment.moved, alignment.edited, alignment.rewired)
+        _alignments.put(key, alignment, 4 + sum(map(len, held)))
+    return alignment
+
+
+@dataclass(frozen=True)
+class Diff:
+    old: Container
+    new: Container
+    focus: Focus = EVERYTHING
+    raw: bool = False
+
+    @classmethod
+    def of_step(cls, step: Step, focus: Focus = EVERYTHING, *, raw: bool = False) -> "Diff":
+        """Only what the pass is known to have done."""
+        return cls(focus.narrow(step.outcome.baseline), focus.narrow(step.after.root), focus, raw)
+
+    @classmethod
+    def between(
+        cls, old: Program, new: Program, focus: Focus = EVERYTHING, *, raw: bool = False
+    ) -> "Diff":
+        """Scopes that either program has not seen count as equal."""
+        first = completed(old.trusted, new.root)
+        second = completed(new.trusted, first)
+        assert isinstance(first, Container)
+        assert isinstance(second, Container)
+        return cls(focus.narrow(first), focus.narrow(second), focus, raw)
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """The pieces that may differ."""
+        return [
+            pair
+            for pair in pair_pieces(self.old, self.new)
+            if pair.moved
+            or not (pair.old and pair.new and pair.old.piece.text is pair.new.piece.text)
+        ]
+
+    def piece_diffs(self, checkpoint: Checkpoint = unattended) -> Iterator[PieceDiff]:
+        for done, pair in enumerate(self.pairs):
+            checkpoint(f"comparing {done + 1} of {len(self.pairs)}")
+            yield PieceDiff(pair, self.focus, raw=self.raw, checkpoint=checkpoint)
+
+    def stats(self, checkpoint: Checkpoint = unattended) -> Stats:
+        """An edited line is one removed and one added. Rewired and moved lines are neither."""
+        each = [piece.stats for piece in self.piece_diffs(checkpoint)]
+        return Stats(*map(sum, zip(*each, strict=True)))
+
+    def changed_lines(self) -> tuple[list[str], list[str]]:
+        """The lines added and the lines removed, without indentation."""
+        added: list[str] = []
+        removed: list[str] = []
+        for piece in self.piece_diffs():
+            sides = (piece.pair.old, piece.pair.new)
+            old, new = (decode(s.piece.text.read()).split("\n") if s else [] for s in sides)
+            for kind, old_at, new_at, size in piece.chosen_spans():
+                if kind in (Kind.ADDED, Kind.EDITED):
+                    added += map(str.strip, new[new_at : new_at + size])
+                if kind in (Kind.REMOVED, Kind.EDITED):
+                    removed += map(str.strip, old[old_at : old_at + size])
+        return added, removed
+
+    def op_changes(self, checkpoint: Checkpoint = unattended) -> dict[str, int]:
+        """How many more or fewer there are of each op, the largest change first."""
+        change = Counter[bytes]()
+        for pair in self.pairs:
+            checkpoint("")
+            if pair.new:
+                change.update(count_ops(pair.new.piece, self.focus))
+            if pair.old:
+                change.subtract(count_ops(pair.old.piece, self.focus))
+        ranked = sorted(change.items(), key=lambda item: (-abs(item[1]), -item[1], item[0]))
+        return {decode(op): count for op, count in ranked if count}
+
+
+def count_ops(piece: Piece, focus: Focus = EVERYTHING) -> Counter[bytes]:
+    if focus.location:
+        return Counter(piece.language.op_names(focus.text(piece)))
+    counts = _op_counts.get(piece.text.digest)
+    if counts is None:
+        counts = Counter(piece.language.op_names(piece.text.read()))
+        _op_counts.put(piece.text.digest, counts, 4 + len(counts))
+    return counts

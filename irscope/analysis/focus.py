@@ -1,0 +1,131 @@
+"""Narrows a question to one function or module, or to the ops from one source line."""
+
+import re
+from dataclasses import dataclass, field
+
+from irscope.errors import IrscopeError
+from irscope.ir.node import Container, Node, Piece, Scope, find, pieces
+from irscope.ir.store import Store, Text
+from irscope.timeline.timeline import Timeline
+
+_SPEC = re.compile(r"(.+?):(\d+)(?::\d+)?")
+_IN_MESSAGE = re.compile(
+    r'loc\((?:\w+[(\[]|"[^"]*"\()*"([^"]+)":(\d+):\d+|^\s*([^\s:"]+):(\d+):\d+: (?:error|warning|note|remark)',
+    re.MULTILINE,
+)
+_NOTHING = Store().intern(b"")
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+    @classmethod
+    def parse(cls, spec: str) -> "Location":
+        if pasted := cls.in_message(spec):
+            return pasted
+        found = _SPEC.fullmatch(spec.strip())
+        if not found:
+            raise IrscopeError(f"--loc takes FILE:LINE, such as model.mlir:12, not {spec}")
+        return cls(found[1], int(found[2]))
+
+    @classmethod
+    def in_message(cls, text: str) -> "Location | None":
+        """The place that a diagnostic or a runtime-verification failure points at."""
+        found = _IN_MESSAGE.search(text.replace("\\22", '"').replace('\\"', '"'))
+        return found and cls(found[1] or found[3], int(found[2] or found[4]))
+
+    def covers(self, file: str, first: int, last: int) -> bool:
+        """Either path may be the longer one, since each tool prints the path that it was given."""
+        ours, theirs = ("/" + path.lstrip("./") for path in (self.file, file))
+        return first <= self.line <= last and (ours.endswith(theirs) or theirs.endswith(ours))
+
+
+@dataclass(frozen=True)
+class Focus:
+    symbol: str | None = None
+    path: Scope | None = None  # one scope of a row
+    location: Location | None = None
+    _narrowed: dict[Node, Node | None] = field(default_factory=dict, compare=False, repr=False)
+    _lines: dict[Text, list[int]] = field(default_factory=dict, compare=False, repr=False)
+
+    def narrow(self, root: Container) -> Container:
+        """Just the chosen scopes, with no text around them."""
+        node: Node | None = root
+        if self.path:
+            node = find(root, self.path)
+        if node and self.symbol:
+            node = self._with_symbol(node)
+        if node is root:
+            return root
+        return _bare(root, {node.name: node} if node else {})
+
+    def _with_symbol(self, node: Node) -> Node | None:
+        if node.symbol == self.symbol:
+            return node
+        if isinstance(node, Piece) or self.symbol not in node.symbols:
+            return None
+        if node not in self._narrowed:
+            found = ((key, self._with_symbol(child)) for key, child in node.children.items())
+            self._narrowed[node] = _bare(node, {key: child for key, child in found if child})
+        return self._narrowed[node]
+
+    def lines(self, piece: Piece) -> list[int] | None:
+        """The lines of the piece that came from the location, or None for all of them."""
+        if self.location is None:
+            return None
+        if piece.located is None:
+            return []
+        if piece.located not in self._lines:
+            self._lines[piece.located] = _lines_from(piece, self.location)
+        return self._lines[piece.located]
+
+    def text(self, piece: Piece) -> bytes:
+        chosen = self.lines(piece)
+        if chosen is None:
+            return piece.text.read()
+        lines = piece.text.read().split(b"\n") if chosen else []
+        return b"\n".join(lines[at] for at in chosen)
+
+    def check(self, timeline: Timeline) -> None:
+        """Refuse a focus that nothing could match, and say why."""
+        roots = (step.after.root for step in timeline)
+        if self.symbol and not any(
+            self.symbol in r.symbols or self.symbol == r.symbol for r in roots
+        ):
+            raise IrscopeError(f"no function or module is named @{self.symbol}")
+        if self.location and not any(
+            piece.located for step in timeline for piece, _ in pieces(step.after.root)
+        ):
+            flag = timeline.steps[0].after.root.language.locations_flag
+            raise IrscopeError(f"these dumps have no locations; rerun the compiler with {flag}")
+
+
+EVERYTHING = Focus()
+
+
+def _bare(like: Container, children: dict[str, Node]) -> Container:
+    blank = Piece(like.language, like.op, like.symbol, _NOTHING, None)
+    return Container(blank, children, blank)
+
+
+def _lines_from(piece: Piece, location: Location) -> list[int]:
+    """An op with regions prints its location after its closing brace, far from its first line."""
+    assert piece.located
+    chosen, openers = set(), {}
+    name = location.file.rpartition("/")[2].encode(errors="surrogateescape")
+    text = piece.located.read()
+    if name not in text:
+        return []
+    for at, line in enumerate(text.split(b"\n")):
+        bare = line.lstrip(b" ")
+        indent, closes = len(line) - len(bare), bare.startswith(b"}")
+        if not closes and not bare.startswith(b"^"):
+            openers[indent] = at
+        if name in line and any(location.covers(*at) for at in piece.language.source_lines(line)):
+            chosen |= {at, openers.get(indent, at)} if closes else {at}
+    return sorted(chosen)

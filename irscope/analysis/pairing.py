@@ -1,0 +1,178 @@
+"""Pairs the pieces of two programs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from irscope.ir.node import Container, Node, Piece, Scope
+from irscope.ir.sequences import common_pairs
+from irscope.ir.similarity import similarity, text_similarity
+
+# In a path, these stand for the first and last lines of a container.
+HEAD, TAIL = "{", "}"
+_RENAMED = 0.6
+_MOST_COMPARISONS = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    piece: Piece
+    path: Scope
+    line: int  # of its first line in the program, from 0
+    indent: int
+
+    @property
+    def scope(self) -> Scope:
+        return self.path[:-1] if self.path and self.path[-1] in (HEAD, TAIL) else self.path
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    old: Side | None
+    new: Side | None
+    moved: bool = False  # among its siblings, or to another parent
+
+    @property
+    def side(self) -> Side:
+        side = self.new or self.old
+        assert side
+        return side
+
+
+_Place = tuple[Node, Scope, int, int]
+# What makes two siblings the same op, strongest first. A false value is no evidence.
+_IDENTITIES: tuple[Callable[[str, Node], object], ...] = (
+    lambda _key, node: node.symbol is None and isinstance(node, Piece) and node.text.digest,
+    lambda key, node: node.symbol is not None and key,
+    lambda _key, node: node.symbol,
+)
+
+
+def pair_pieces(old: Node | None, new: Node | None, *, everything: bool = False) -> list[Pair]:
+    """In the order of the text. Unless `everything`, what is plainly the same is left out."""
+    pairs: list[Pair] = []
+    first, second = ((root, (), 0, 0) if root else None for root in (old, new))
+    _pair(first, second, False, everything, pairs)
+    return _with_relocations(pairs)
+
+
+def _pair(
+    old: _Place | None, new: _Place | None, moved: bool, everything: bool, pairs: list[Pair]
+) -> None:
+    if old and new:
+        if old[0] is new[0] and old[1] == new[1] and not (moved or everything):
+            return
+        if type(old[0]) is not type(new[0]):
+            _pair(old, None, False, everything, pairs)
+            old = None
+    if not any(place and isinstance(place[0], Container) for place in (old, new)):
+        sides = _side(old), _side(new)
+        if any(sides):
+            pairs.append(Pair(*sides, moved))
+        return
+    old_parts, new_parts = _parts(old), _parts(new)
+    matches = _match(old_parts, new_parts)
+    old_keys = list(old_parts)
+    rank = {key: at for at, key in enumerate(old_keys)}
+    order = [rank[matches[key]] for key in new_parts if key in matches]
+    in_place = set(order)
+    if order != sorted(order):
+        in_place = {order[at] for at, _ in common_pairs(order, sorted(order))}
+    removed = sorted((rank[key] for key in old_parts.keys() - matches.values()), reverse=True)
+    for key, part in new_parts.items():
+        partner = matches.get(key)
+        stays = partner is not None and rank[partner] in in_place
+        while partner is not None and stays and removed and removed[-1] < rank[partner]:
+            _pair(old_parts[old_keys[removed.pop()]], None, False, everything, pairs)
+        if partner is None:
+            _pair(None, part, False, everything, pairs)
+        else:
+            _pair(old_parts[partner], part, moved or not stays, everything, pairs)
+    for at in reversed(removed):
+        _pair(old_parts[old_keys[at]], None, False, everything, pairs)
+
+
+def _side(place: _Place | None) -> Side | None:
+    if place and isinstance(place[0], Piece) and place[0].text.size:
+        return Side(place[0], *place[1:])
+    return None
+
+
+def _parts(place: _Place | None) -> dict[str, _Place]:
+    if place is None or not isinstance(place[0], Container):
+        return {}
+    node, path, line, indent = place[0], *place[1:]
+    parts: dict[str, _Place] = {HEAD: (node.head, (*path, HEAD), line, indent)}
+    line += node.head.line_count
+    inner = indent + node.indent
+    for key, child in node.children.items():
+        parts[key] = (child, (*path, key), line, inner)
+        line += child.line_count
+    parts[TAIL] = (node.tail, (*path, TAIL), line, indent)
+    return parts
+
+
+def _match(old: dict[str, _Place], new: dict[str, _Place]) -> dict[str, str]:
+    """For each new key, the old one: by name, then by symbol alone, then by content."""
+    if list(old) == list(new):
+        return dict(zip(new, old, strict=True))
+    matches = {key: key for key in (HEAD, TAIL) if key in old and key in new}
+    for identity in _IDENTITIES:
+        taken = set(matches.values())
+        waiting: dict[object, list[str]] = {}
+        for key, place in reversed(old.items()):
+            if key not in taken and (name := identity(key, place[0])):
+                waiting.setdefault(name, []).append(key)
+        for key, place in new.items():
+            if key not in matches and (found := waiting.get(identity(key, place[0]))):
+                matches[key] = found.pop()
+    taken = set(matches.values())
+    old_left = {key: place[0] for key, place in old.items() if key not in taken}
+    new_left = {key: place[0] for key, place in new.items() if key not in matches}
+    return matches | _match_by_content(old_left, new_left)
+
+
+def _match_by_content(old: dict[str, Node], new: dict[str, Node]) -> dict[str, str]:
+    if len(old) * len(new) > _MOST_COMPARISONS:
+        return {key: key for key in new if key in old}
+    scored = []
+    for new_key, after in new.items():
+        for old_key, before in old.items():
+            if type(before) is not type(after):
+                continue
+            if before.symbol is None and after.symbol is None:
+                scored.append(
+                    (similarity(before, after) + (before.op == after.op), new_key, old_key)
+                )
+            elif before.op == after.op and min(before.line_count, after.line_count) > 3:
+                scored.append((text_similarity(before, after), new_key, old_key))
+    matches: dict[str, str] = {}
+    for score, new_key, old_key in sorted(scored, reverse=True):
+        nameless = new[new_key].symbol is None
+        if (
+            (nameless or score >= _RENAMED)
+            and new_key not in matches
+            and old_key not in matches.values()
+        ):
+            matches[new_key] = old_key
+    return matches
+
+
+def _with_relocations(pairs: list[Pair]) -> list[Pair]:
+    """Linking and outlining carry a function to another parent."""
+
+    def name(side: Side) -> tuple[str, str | None] | None:
+        is_op = side.scope == side.path
+        return (side.piece.op, side.piece.symbol) if is_op and side.piece.symbol else None
+
+    gone = {name(pair.old): pair.old for pair in pairs if pair.old and not pair.new}
+    gone.pop(None, None)
+    if not gone:
+        return pairs
+    result, found = [], set()
+    for pair in pairs:
+        if pair.new and not pair.old and (origin := gone.pop(name(pair.new), None)):
+            found.add(origin)
+            result.append(replace(pair, old=origin, moved=True))
+        else:
+            result.append(pair)
+    return [pair for pair in result if pair.new or pair.old not in found]

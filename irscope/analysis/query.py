@@ -1,0 +1,113 @@
+"""What the user typed, as a pattern that counts lines."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+import pcre2
+
+from irscope.errors import IrscopeError
+from irscope.ir.store import decode, encode
+
+_ALIAS_OR_NAME = re.compile(
+    r"((?<![\w(])[#!][A-Za-z_][\w$-]*(?![\w.<])|(?<=\()#[A-Za-z_][\w$-]*(?![\w.<])|%[\w$-]+(?:#\d+)?)"
+)
+_ANY_NAME = r"%[\w$.-]+(?:#\d+)?"
+_REGEX_SYNTAX = re.compile(r"[][\\.^$*+?{}()|]")
+
+
+class Mode(StrEnum):
+    AUTO = "auto"  # literal if the text occurs anywhere, and a regex otherwise
+    LITERAL = "literal"
+    REGEX = "regex"
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    mode: Mode = Mode.AUTO
+    any_names: bool = False
+
+    @property
+    def could_be_regex(self) -> bool:
+        return bool(_REGEX_SYNTAX.search(self.text))
+
+
+class Matcher:
+    """Case counts only if the query has a capital. An alias stands for its value."""
+
+    def __init__(self, query: Query, aliases: dict[str, str], *, regex: bool) -> None:
+        self.is_regex = regex
+        # A pasted line brings its indentation, which pieces do not keep.
+        text = (
+            query.text.lstrip(" ")
+            if query.text.startswith("  ") and query.text.strip()
+            else query.text
+        )
+        parts = _ALIAS_OR_NAME.split(text)
+        for at, part in enumerate(parts):
+            if at % 2 and part in aliases:
+                parts[at] = f"(?-i:{re.escape(aliases[part])})"
+            elif at % 2 and query.any_names and part.startswith("%"):
+                parts[at] = _ANY_NAME
+            elif not regex:
+                parts[at] = re.escape(part)
+        self.source = encode("".join(parts))
+        # The text itself, if matching it is all that the pattern does.
+        self.literal = text if self.source == encode(re.escape(text)) else None
+        letters = re.sub(r"\\.", "", text) if regex else text
+        flags = pcre2.MULTILINE | (pcre2.IGNORECASE if letters == letters.lower() else 0)
+        try:
+            self._pattern = pcre2.compile(self.source, flags)
+            # \E ends a quotation that the query left open.
+            self._to_line_end = pcre2.compile(b"(?:" + self.source + rb"\E).*+", flags)
+        except pcre2.LibraryError as error:
+            cause = str(error).rpartition("; ")[2]
+            raise IrscopeError(f"not a valid regex: {cause}") from None
+
+    def count(self, text: bytes) -> int:
+        """The number of lines that match."""
+        try:
+            if not self.is_regex:
+                return (
+                    int(self._to_line_end.subn(b"", text)[1]) if self._pattern.search(text) else 0
+                )
+            marked, found = self._to_line_end.subn(b"\0", text)
+            if not found or not text:
+                return 0
+            if marked.count(b"\n") == text.count(b"\n"):
+                return int(found - marked.count(b"\0\0"))  # an empty match follows a full one
+        except pcre2.LibraryError as error:
+            raise _runaway(error) from None
+        return len(self.lines(text))  # a match ran over a line break
+
+    def lines(self, text: bytes) -> list[int]:
+        """Which lines match, from 0."""
+        found, position, line = [], 0, 0
+        try:
+            while position <= len(text) and (match := self._pattern.search(text, position)):
+                start = text.rfind(b"\n", 0, match.start()) + 1
+                end = text.find(b"\n", match.start())
+                end = len(text) if end < 0 else end
+                line += text.count(b"\n", position, start)
+                if match.end() <= end or self._pattern.search(text[start:end]):
+                    found.append(line)
+                position, line = end + 1, line + 1
+        except pcre2.LibraryError as error:
+            raise _runaway(error) from None
+        return found
+
+    def spans(self, line: str) -> list[tuple[int, int]]:
+        """Where the matches are in one line, in characters."""
+        data = encode(line)
+        try:
+            spans = [match.span() for match in self._pattern.finditer(data)]
+        except pcre2.LibraryError:
+            return []
+        if len(data) != len(line):
+            spans = [(len(decode(data[:start])), len(decode(data[:end]))) for start, end in spans]
+        return [(start, end) for start, end in spans if end > start]
+
+
+def _runaway(error: Exception) -> IrscopeError:
+    return IrscopeError(f"this regex backtracks too much, so it was stopped ({error})")

@@ -1,0 +1,124 @@
+"""Counts the matching lines of the whole program after each step, and says who changed them."""
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+
+from irscope import limits
+from irscope.analysis.ledger import Count, Ledger
+from irscope.analysis.query import Matcher, Mode, Query
+from irscope.errors import IrscopeError
+from irscope.forked import Forked
+from irscope.ir.node import Node, pieces
+from irscope.progress import Checkpoint, unattended
+from irscope.timeline.step import Status, Step
+
+_PIECES_PER_CHECK = 64
+_MOST_PASSES_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Search:
+    query: Query
+    matcher: Matcher
+    ledger: Ledger
+    per_piece: list[int]
+
+    @cached_property
+    def counts(self) -> list[Count]:
+        return self.ledger.totals(self.per_piece)
+
+    @cached_property
+    def peak(self) -> int:
+        return max((row.count for row in self.counts), default=0)
+
+    def count_in(self, node: Node | None) -> int:
+        numbers = (self.ledger.number(piece) for piece, _ in pieces(node)) if node else ()
+        return sum(self.per_piece[n] for n in numbers if n < len(self.per_piece))
+
+    @property
+    def origin(self) -> Count | None:
+        """The first row with a match."""
+        return next((row for row in self.counts if row.count), None)
+
+    @property
+    def end(self) -> Count | None:
+        """The row from which there are no more matches."""
+        last = max(
+            (at for at, row in enumerate(self.counts) if row.count), default=len(self.counts)
+        )
+        return self.counts[last + 1] if last + 1 < len(self.counts) else None
+
+    def story(self) -> list[str]:
+        """Where the text came from and where it went, crediting only what is known."""
+        origin, end = self.origin, self.end
+        if origin is None:
+            return ["no matches"]
+        if origin.step.verdict is Status.INPUT:
+            clauses = ["already in the input"]
+        elif origin.delta == origin.count:
+            clauses = [f"introduced {_by(origin.step)}"]
+        else:
+            clauses = [f"first seen at {origin.step.index} {origin.step.name}, origin unknown"]
+        credited = origin if origin.delta == origin.count else None
+        adders = [row for row in self.counts if (row.delta or 0) > 0 and row is not credited]
+        if adders:
+            most = sorted(adders, key=lambda row: -(row.delta or 0))[:_MOST_PASSES_NAMED]
+            named = [f"{_by(row.step)} (+{row.delta})" for row in adders if row in most]
+            rest = f" and {len(adders) - len(most)} more" if len(adders) > len(most) else ""
+            clauses.append(f"added {', '.join(named)}{rest}")
+        if end and (end.delta or 0) < 0:
+            clauses.append(f"last removed {_by(end.step)}")
+        elif end:
+            clauses.append(f"gone by {end.step.index} {end.step.name}, cause unknown")
+        return clauses
+
+
+def _by(step: Step) -> str:
+    if step.is_milestone:
+        return f"on the way to {step.index} {step.name}"
+    inside = f" (or by {step.ran_inside} around it)" if step.ran_inside else ""
+    return f"by {step.index} {step.name}{inside}"
+
+
+def search(
+    ledger: Ledger, query: Query, checkpoint: Checkpoint = unattended, last: Search | None = None
+) -> Search:
+    """`last` is the search before, which rules out most pieces while a query is being typed."""
+    aliases = ledger.timeline.library.aliases.values
+    if query.mode is not Mode.REGEX:
+        matcher = Matcher(query, aliases, regex=False)
+        per_piece = _count(ledger, matcher, _candidates(ledger, matcher, last), checkpoint)
+        if query.mode is Mode.LITERAL or any(per_piece) or not query.could_be_regex:
+            return Search(query, matcher, ledger, per_piece)
+    matcher = Matcher(query, aliases, regex=True)
+    deadline = time.monotonic() + limits.SEARCH_SECONDS
+
+    def in_time(progress: str) -> None:
+        checkpoint(progress)
+        if time.monotonic() > deadline:
+            raise IrscopeError(f"this regex was stopped after {limits.SEARCH_SECONDS:g} seconds")
+
+    # PCRE2 holds the GIL and cannot be interrupted, but a process can be killed.
+    counting = Forked(lambda: _count(ledger, matcher, None, unattended))
+    return Search(query, matcher, ledger, counting.result(in_time))
+
+
+def _candidates(ledger: Ledger, matcher: Matcher, last: Search | None) -> list[int] | None:
+    if last is None or last.ledger is not ledger or last.matcher.is_regex:
+        return None
+    before, now = last.matcher.literal, matcher.literal
+    return last.per_piece if before and now and before in now else None
+
+
+def _count(
+    ledger: Ledger, matcher: Matcher, candidates: list[int] | None, checkpoint: Checkpoint
+) -> list[int]:
+    counts = [0] * len(ledger.pieces)
+    text, count = ledger.focus.text, matcher.count
+    for at, piece in enumerate(ledger.pieces):
+        if not at % _PIECES_PER_CHECK:
+            checkpoint("")
+        if candidates is None or at >= len(candidates) or candidates[at]:
+            counts[at] = count(text(piece))
+    return counts

@@ -1,0 +1,1 @@
+"""Analysis results as styled lines, shared by the browser and the commands."""

@@ -1,0 +1,235 @@
+"""A diff laid out as rows. Nothing is made for a row until it is shown."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from irscope.analysis.diff import Kind, PieceDiff, Span
+from irscope.analysis.pairing import Side
+from irscope.ir.node import Scope
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Section:
+    diff: PieceDiff
+    label: str
+
+
+class Code(NamedTuple):
+    section: Section
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Heading:
+    section: Section
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    label: str
+    contents: Callable[[], Iterable[Block]]  # most folds are never opened
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return list(self.contents())
+
+
+Block = Code | Heading | Fold
+
+
+class Row(NamedTuple):
+    """One line of code. In a unified view, an edit is two rows, each with one side's line."""
+
+    section: Section
+    kind: Kind
+    old: int
+    new: int
+    partner: int = -1  # the other side of an edit, where it has a row of its own
+
+    @property
+    def is_old(self) -> bool:
+        return self.new < 0 or self.kind is Kind.MOVED_FROM
+
+    @property
+    def side(self) -> Side:
+        pair = self.section.diff.pair
+        side = pair.old if self.is_old else pair.new
+        assert side
+        return side
+
+    @property
+    def line(self) -> int:
+        return self.old if self.is_old else self.new
+
+
+class Place(NamedTuple):
+    """A line of the old or the new program."""
+
+    path: Scope
+    line: int
+    is_old: bool
+
+
+def fold_of(blocks: Sequence[Block]) -> Fold:
+    """A fold over lines of one piece."""
+    spans = [block.span for block in blocks if isinstance(block, Code)]
+    lines = sum(span.size for span in spans)
+    counted = [
+        f"{count:,} {kind.value}"
+        for kind in (Kind.REWIRED, Kind.MOVED)
+        if (count := sum(span.size for span in spans if span.kind is kind))
+    ]
+    noun = "line" if lines == 1 else "lines"
+    label = f"{lines:,} {noun}, {', '.join(counted)}" if counted else f"{lines:,} unchanged {noun}"
+    return Fold(label, lambda: blocks)
+
+
+def part(code: Code, start: int, end: int) -> Code:
+    kind, old, new, _ = code.span
+    return Code(
+        code.section, Span(kind, old + start * (old >= 0), new + start * (new >= 0), end - start)
+    )
+
+
+def split_blocks(blocks: Sequence[Code], lines: int) -> tuple[list[Code], list[Code]]:
+    """The first `lines` lines, and the rest."""
+    for at, code in enumerate(blocks):
+        if lines < code.span.size:
+            head = [*blocks[:at], part(code, 0, lines)] if lines else list(blocks[:at])
+            return head, [part(code, lines, code.span.size), *blocks[at + 1 :]]
+        lines -= code.span.size
+    return list(blocks), []
+
+
+class Document:
+    def __init__(self, blocks: Sequence[Block], *, split: bool = False, last_line: int = 0) -> None:
+        self.blocks = blocks
+        self.split = split
+        self.last_line = last_line  # the largest line number, which sets the gutter's width
+        self._starts = [0, *accumulate(map(self._height, blocks))]
+
+    def _height(self, block: Block) -> int:
+        if not isinstance(block, Code):
+            return 1
+        return block.span.size * (2 if block.span.kind is Kind.EDITED and not self.split else 1)
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __iter__(self) -> Iterator[Row | Heading | Fold]:
+        for block in self.blocks:
+            if isinstance(block, Code):
+                yield from (self._row(block, at) for at in range(self._height(block)))
+            else:
+                yield block
+
+    def __getitem__(self, row: int) -> Row | Heading | Fold:
+        at = self.block_at(row)
+        block = self.blocks[at]
+        return self._row(block, row - self._starts[at]) if isinstance(block, Code) else block
+
+    def block_at(self, row: int) -> int:
+        return bisect_right(self._starts, row) - 1
+
+    def start_of(self, block: int) -> int:
+        return self._starts[block]
+
+    def _row(self, code: Code, at: int) -> Row:
+        kind, old, new, size = code.span
+        if kind is not Kind.EDITED or self.split:
+            return Row(
+                code.section, kind, old + at if old >= 0 else -1, new + at if new >= 0 else -1
+            )
+        if at < size:
+            return Row(code.section, kind, old + at, -1, new + at)
+        return Row(code.section, kind, -1, new + at - size, old + at - size)
+
+    def _with(self, at: int, blocks: Sequence[Block]) -> Document:
+        changed = [*self.blocks[:at], *blocks, *self.blocks[at + 1 :]]
+        return Document(changed, split=self.split, last_line=self.last_line)
+
+    def unfolded(self, row: int) -> Document:
+        at = self.block_at(row)
+        fold = self.blocks[at]
+        return self._with(at, fold.blocks) if isinstance(fold, Fold) else self
+
+    def revealing(self, place: Place, margin: int = 3) -> tuple[Document, int] | None:
+        """The document with just enough unfolded to show a line, and that line's row."""
+        for at, block in enumerate(self.blocks):
+            if isinstance(block, Code) and (offset := _offset(block, place)) is not None:
+                second_half = block.span.kind is Kind.EDITED and not self.split and not place.is_old
+                return self, self._starts[at] + offset + second_half * block.span.size
+            if isinstance(block, Fold) and _holds(block, place):
+                return self._with(at, _opened_around(block, place, margin)).revealing(place, margin)
+        return None
+
+    def place_near(self, row: int) -> Place | None:
+        """The first line of code at or after a row."""
+        for at in range(row, min(len(self), row + 4)):
+            if isinstance(found := self[at], Row):
+                return Place(found.side.path, found.line, found.is_old)
+        return None
+
+    def hunk_start(self, row: int, direction: int, kinds: frozenset[Kind]) -> int | None:
+        """The row at which the next or the previous stretch of changes begins."""
+
+        def is_change(at: int) -> bool:
+            block = self.blocks[at]
+            return at >= 0 and isinstance(block, Code) and block.span.kind in kinds
+
+        at = self.block_at(row)
+        while 0 <= at < len(self.blocks):
+            if is_change(at) and not is_change(at - 1) and (self._starts[at] - row) * direction > 0:
+                return self._starts[at]
+            at += direction
+        return None
+
+    def hunk_rows(self, row: int) -> range:
+        """The rows between the folds or headings around one."""
+        first = last = self.block_at(row)
+        while first > 0 and isinstance(self.blocks[first - 1], Code):
+            first -= 1
+        while last + 1 < len(self.blocks) and isinstance(self.blocks[last + 1], Code):
+            last += 1
+        return range(self._starts[first], self._starts[last + 1])
+
+
+def _offset(code: Code, place: Place) -> int | None:
+    pair, span = code.section.diff.pair, code.span
+    side, start = (pair.old, span.old) if place.is_old else (pair.new, span.new)
+    if (
+        start < 0
+        or not start <= place.line < start + span.size
+        or not side
+        or side.path != place.path
+    ):
+        return None
+    return None if span.kind is Kind.MOVED_FROM and not place.is_old else place.line - start
+
+
+def _holds(block: Block, place: Place) -> bool:
+    if isinstance(block, Fold):
+        return any(_holds(inner, place) for inner in block.blocks)
+    return isinstance(block, Code) and _offset(block, place) is not None
+
+
+def _opened_around(fold: Fold, place: Place, margin: int) -> Sequence[Block]:
+    codes = [block for block in fold.blocks if isinstance(block, Code)]
+    if len(codes) < len(fold.blocks):
+        return fold.blocks
+    line = 0
+    for code in codes:
+        if (offset := _offset(code, place)) is not None:
+            line += offset
+            break
+        line += code.span.size
+    above, rest = split_blocks(codes, max(0, line - margin))
+    shown, below = split_blocks(rest, min(line, margin) + margin + 1)
+    return [*([fold_of(above)] if above else []), *shown, *([fold_of(below)] if below else [])]

@@ -1,0 +1,186 @@
+"""Decides what a diff shows and what it folds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from irscope.analysis.diff import Diff, Kind, PieceDiff, Span
+from irscope.analysis.pairing import Pair, pair_pieces
+from irscope.ir.node import Scope
+from irscope.ir.store import encode
+from irscope.ir.wiring import masked
+from irscope.progress import Checkpoint, unattended
+from irscope.render.document import (
+    Block,
+    Code,
+    Document,
+    Fold,
+    Heading,
+    Section,
+    fold_of,
+    split_blocks,
+)
+from irscope.render.piece_lines import lines_of
+from irscope.render.text import plural
+from irscope.timeline.step import scope_label
+
+EDITS = frozenset({Kind.ADDED, Kind.REMOVED, Kind.EDITED})
+CHANGES = frozenset(Kind) - {Kind.SAME}
+# With more rewired and moved lines than fill a few screens, they would bury the edits.
+_MOST_REWIRED_SHOWN = 200
+_FEWEST_GROUPED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    context: int = 3
+    split: bool = False
+    whole: bool = False  # the new program, all of it, and nothing of the old
+    full: bool = False  # every rewired line, and every function that repeats an edit
+
+
+def lay_out(
+    diff: Diff,
+    layout: Layout,
+    checkpoint: Checkpoint = unattended,
+    *,
+    first_rows: int | None = None,
+) -> Document:
+    """With `first_rows`, stop as soon as there are that many, to fill a screen at once."""
+    last_line = max(diff.old.line_count, diff.new.line_count)
+    if layout.whole:
+        return Document(list(_whole(diff, checkpoint)), last_line=last_line)
+    sections, rows = [], 0
+    for piece in diff.piece_diffs(checkpoint):
+        if changed := sum(piece.stats):
+            sections.append(_section(diff, piece))
+            rows += changed
+        if first_rows is not None and rows > first_rows:
+            break
+    stats = [section.diff.stats for section in sections]
+    buried = sum(s.rewired + s.moved for s in stats) > _MOST_REWIRED_SHOWN
+    edits_only = buried and not layout.full and any(s.added or s.removed for s in stats)
+    kinds = EDITS if edits_only else CHANGES
+    blocks: list[Block] = []
+    for group in (
+        [[s] for s in sections] if layout.full or first_rows else _grouped(sections, checkpoint)
+    ):
+        checkpoint("")
+        note = f"the same edit in {len(group):,} scopes" if len(group) > 1 else ""
+        blocks += _section_blocks(group[0], kinds, layout.context, note)
+        if len(group) > 1:
+            named = ", ".join(section.label for section in group[1:4]) + (", …" * (len(group) > 4))
+            blocks.append(
+                Fold(
+                    f"{len(group) - 1:,} more: {named}",
+                    partial(_repeats, group[1:], kinds, layout.context),
+                )
+            )
+    if first_rows is None and not diff.focus.location:
+        rest = partial(
+            _rest,
+            diff,
+            {section.diff.pair.side.path for section in sections if section.diff.pair.new},
+        )
+        lines = diff.new.line_count - sum(s.diff.alignment.new_count for s in sections)
+        if lines > 0:
+            blocks.append(Fold(f"the rest of the program, {plural(lines, 'unchanged line')}", rest))
+    elif first_rows is None:
+        for piece in _unchanged(diff, {section.diff.pair.side.path for section in sections}):
+            if piece.chosen_spans():
+                blocks += _section_blocks(_section(diff, piece), kinds, layout.context)
+    return Document(blocks, split=layout.split, last_line=last_line)
+
+
+def _section(diff: Diff, piece: PieceDiff) -> Section:
+    roots = (diff.new, diff.old) if piece.pair.new else (diff.old,)
+    return Section(piece, scope_label(piece.pair.side.scope, *roots))
+
+
+def _whole(diff: Diff, checkpoint: Checkpoint) -> Iterator[Block]:
+    for pair in pair_pieces(diff.old, diff.new, everything=True):
+        if pair.new:
+            checkpoint("")
+            section = _section(
+                diff, PieceDiff(pair, diff.focus, raw=diff.raw, checkpoint=checkpoint)
+            )
+            for span in section.diff.chosen_spans():
+                if span.kind is Kind.EDITED:
+                    yield Code(section, Span(Kind.ADDED, -1, span.new, span.size))
+                elif span.new >= 0 and span.kind is not Kind.MOVED_FROM:
+                    yield Code(section, span)
+
+
+def _section_blocks(
+    section: Section, kinds: frozenset[Kind], context: int, note: str = ""
+) -> list[Block]:
+    blocks: list[Block] = [Heading(section, note)]
+    if section.diff.focus.location:
+        return blocks + [Code(section, span) for span in section.diff.chosen_spans()]
+    quiet: list[Code] = []
+    for span in section.diff.spans():
+        if span.kind in kinds:
+            if quiet:
+                blocks += _context(quiet, context if len(blocks) > 1 else 0, context)
+                quiet = []
+            blocks.append(Code(section, span))
+        else:
+            quiet.append(Code(section, span))
+    return [*blocks, *_context(quiet, context if len(blocks) > 1 else 0, 0)]
+
+
+def _context(quiet: list[Code], above: int, below: int) -> Sequence[Block]:
+    lines = sum([code.span.size for code in quiet])
+    if lines <= above + below + 1:
+        return quiet
+    head, rest = split_blocks(quiet, above)
+    hidden, tail = split_blocks(rest, lines - above - below)
+    return [*head, fold_of(hidden), *tail]
+
+
+def _grouped(sections: list[Section], checkpoint: Checkpoint) -> list[list[Section]]:
+    """Scopes with an edit of their own come first, then each repeated edit, the rarest first."""
+    by_size: dict[object, list[Section]] = {}
+    for section in sections:
+        by_size.setdefault(section.diff.stats, []).append(section)
+    by_edit: dict[object, list[Section]] = {}
+    for alike in by_size.values():
+        for section in alike if len(alike) >= _FEWEST_GROUPED else ():
+            checkpoint("")
+            by_edit.setdefault(_edit(section.diff), []).append(section)
+    groups = sorted((g for g in by_edit.values() if len(g) >= _FEWEST_GROUPED), key=len)
+    grouped = {section for group in groups for section in group}
+    return [[section] for section in sections if section not in grouped] + groups
+
+
+def _edit(diff: PieceDiff) -> int:
+    """The changed lines without names, and which operands changed."""
+    pair, alignment = diff.pair, diff.alignment
+    old, new = (side and lines_of(side.piece.text) for side in (pair.old, pair.new))
+    lines = []
+    for kind, old_at, new_at, size in diff.spans():
+        for at in range(size) if kind is not Kind.SAME else ():
+            if old and old_at >= 0:
+                lines.append(b"-" + old.raw(old_at + at).strip())
+            if new and new_at >= 0:
+                lines.append(b"+" + new.raw(new_at + at).strip())
+    piece = pair.side.piece
+    text = masked(b"\n".join(lines), piece.language).replace(encode(piece.label), b"")
+    operands = (*alignment.rewired.values(), *alignment.new_operands.values())
+    return hash((text, *map(tuple, operands)))
+
+
+def _unchanged(diff: Diff, changed: set[Scope]) -> Iterator[PieceDiff]:
+    for pair in pair_pieces(diff.old, diff.new, everything=True):
+        if pair.new and pair.new.path not in changed:
+            yield PieceDiff(Pair(pair.old, pair.new), diff.focus, raw=diff.raw)
+
+
+def _repeats(sections: list[Section], kinds: frozenset[Kind], context: int) -> Iterator[Block]:
+    for section in sections:
+        yield from _section_blocks(section, kinds, context)
+
+
+def _rest(diff: Diff, changed: set[Scope]) -> Iterator[Block]:
+    for piece in _unchanged(diff, changed):
+        yield from _section_blocks(_section(diff, piece), CHANGES, 0)

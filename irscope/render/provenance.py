@@ -1,0 +1,30 @@
+"""Blame and history, in words."""
+
+from irscope.analysis.blame import Credit
+from irscope.analysis.history import Event
+from irscope.render.code import highlighted
+from irscope.render.rows import LONG_LINE
+from irscope.render.text import Line, visible
+
+_ROLES = {
+    "created": "added",
+    "removed": "removed",
+    "rewired": "rewired",
+    "lowered": "moved",
+    "edited": "accent",
+}
+
+
+def credit_label(credit: Credit) -> str:
+    return f"{credit.step.index} {'(first seen)' if credit.first_seen else credit.step.name}"
+
+
+def history_lines(event: Event) -> list[Line]:
+    title = [
+        (visible(f"{event.step.index} {event.step.name}  "), "strong"),
+        (event.what, _ROLES.get(event.what, "muted")),
+    ]
+    return [
+        title,
+        *([("    ", ""), *highlighted(text[:LONG_LINE], event.language)] for text in event.lines),
+    ]

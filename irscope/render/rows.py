@@ -1,0 +1,128 @@
+"""Paints the rows of a document."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from irscope.analysis.diff import Kind, Stats
+from irscope.analysis.pairing import Side
+from irscope.analysis.query import Matcher
+from irscope.render.code import Shortener, changed_words, highlighted, name_marks
+from irscope.render.document import Fold, Heading, Row
+from irscope.render.piece_lines import lines_of
+from irscope.render.text import Line, Mark, signed, visible
+
+# Longer lines are read a window at a time.
+LONG_LINE = 6000
+_SIGNS = {
+    Kind.SAME: (" ", "", ""),
+    Kind.REMOVED: ("-", "removed", "removed_line"),
+    Kind.ADDED: ("+", "added", "added_line"),
+    Kind.REWIRED: ("~", "rewired", ""),
+    Kind.MOVED_FROM: ("<", "moved", "moved_line"),
+    Kind.MOVED: (">", "moved", "moved_line"),
+}
+
+
+def sign_of(row: Row, is_old: bool) -> tuple[str, str, str]:
+    """The sign, its role and the line's role."""
+    if row.kind is Kind.EDITED:
+        return _SIGNS[Kind.REMOVED if is_old else Kind.ADDED]
+    return _SIGNS[row.kind]
+
+
+def side_of(row: Row, is_old: bool) -> tuple[Side, int]:
+    pair = row.section.diff.pair
+    side = pair.old if is_old else pair.new
+    assert side
+    return side, row.old if is_old else row.new
+
+
+@dataclass(frozen=True, slots=True)
+class Painter:
+    digits: int
+    locations: bool = False
+    raw: bool = False
+    matcher: Matcher | None = None
+    shortener: Shortener | None = None
+    # More marks for a line, given its side, its number and its text.
+    extra: Callable[[Side, int, str], list[Mark]] | None = None
+
+    def number(self, row: Row, is_old: bool) -> str:
+        pair, line = row.section.diff.pair, row.old if is_old else row.new
+        side = pair.old if is_old else pair.new
+        elsewhere = row.kind is (Kind.MOVED if is_old else Kind.MOVED_FROM)
+        return (
+            f"{side.line + line + 1 if side and line >= 0 and not elsewhere else '':>{self.digits}}"
+        )
+
+    def gutter(self, row: Row) -> Line:
+        sign, role, tint = sign_of(row, row.is_old)
+        numbers = f"{self.number(row, True)} {self.number(row, False)} "
+        return [(numbers, f"{tint} muted"), (sign + " ", f"{tint} {role} strong")]
+
+    def text(self, row: Row, is_old: bool, start: int = 0) -> str:
+        side, line = side_of(row, is_old)
+        source = (self.locations and side.piece.located) or side.piece.text
+        return lines_of(source).text(line, start, LONG_LINE)
+
+    def code(self, row: Row, is_old: bool, start: int = 0) -> Line:
+        """One side of a row. `start` skips into a long line."""
+        side, line = side_of(row, is_old)
+        text = self.text(row, is_old, start)
+        marks = [] if row.kind is Kind.SAME else self._changes(row, is_old, text, start)
+        matches = [(*span, "match") for span in self.matcher.spans(text)] if self.matcher else []
+        marks += matches + (self.extra(side, line, text) if self.extra else [])
+        if self.shortener:
+            text, marks = self.shortener.shorten(text, marks, matches)
+        tint = sign_of(row, is_old)[2]
+        code = highlighted(text, side.piece.language, marks, tint)
+        return [(" " * side.indent, tint), *code] if side.indent and not start else code
+
+    def whole(self, row: Row, *, coloured: bool) -> Line:
+        """All of a line, however long."""
+        side, line = row.side, row.line
+        lines = lines_of((self.locations and side.piece.located) or side.piece.text)
+        if coloured and lines.size(line) <= LONG_LINE:
+            return self.code(row, row.is_old)
+        return [(" " * side.indent + visible(lines.text(line)), "")]
+
+    def _changes(self, row: Row, is_old: bool, text: str, start: int) -> list[Mark]:
+        alignment, language = row.section.diff.alignment, row.side.piece.language
+        if row.kind is not Kind.EDITED:
+            chosen = alignment.rewired.get(row.new) if not start else None
+            return list(name_marks(text, language, chosen, "rewired_word")) if chosen else []
+        old, new = (row.partner if line < 0 else line for line in (row.old, row.new))
+        other = self.text(row._replace(old=old, new=new), not is_old, start)
+        role = "removed_word" if is_old else "added_word"
+        marks = list(changed_words(text, other, role, names_count=self.raw))
+        if not is_old and not start:
+            marks += name_marks(text, language, alignment.new_operands.get(new, ()), role)
+        return marks
+
+
+def stats_line(stats: Stats, *, words: bool = False) -> Line:
+    counts = (
+        (stats.added, signed(stats.added), "added"),
+        (stats.removed, signed(-stats.removed), "removed"),
+        (
+            stats.rewired,
+            f"{stats.rewired:,} rewired" if words else f"~{stats.rewired:,}",
+            "rewired",
+        ),
+        (stats.moved, f"{stats.moved:,} moved" if words else f"↕{stats.moved:,}", "moved"),
+    )
+    return [(f" {text}", role) for count, text, role in counts if count]
+
+
+def heading_line(heading: Heading) -> Line:
+    section, note = heading.section, heading.note
+    line = [
+        (visible(section.label), "title"),
+        (" ", ""),
+        *stats_line(section.diff.stats, words=True),
+    ]
+    return [*line, (f"  {note}", "warning strong")] if note else line
+
+
+def fold_line(fold: Fold, digits: int) -> Line:
+    return [(" " * (2 * digits + 2) + "⋯ " + visible(fold.label), "muted")]

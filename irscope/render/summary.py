@@ -1,0 +1,56 @@
+"""The words and signs for a step and for a search, the same in the browser and the commands."""
+
+from irscope.analysis.compare import Comparison
+from irscope.analysis.ledger import Count
+from irscope.readers.messages import Severity
+from irscope.render.text import Part, signed
+from irscope.timeline.step import Status, Step
+
+HEAT_LEVELS = 5
+STATUS_SIGNS: dict[Status | None, Part] = {
+    None: (" ", ""),
+    Status.INPUT: ("○", "muted"),
+    Status.CHANGED: ("●", "accent"),
+    Status.UNCHANGED: ("·", "muted"),
+    Status.UNKNOWN: ("?", "warning"),
+    Status.FAILED: ("✗", "error"),
+    Status.CRASHED: ("✗", "error"),
+}
+SEVERITY_ROLES = {
+    Severity.INFO: "muted",
+    Severity.WARNING: "warning",
+    Severity.ERROR: "error",
+    Severity.CRASH: "error",
+}
+
+
+def is_idle_wrapper(step: Step) -> bool:
+    """It only ran other passes, and they have rows of their own."""
+    return step.is_wrapper and step.known_status is Status.UNCHANGED and not step.messages
+
+
+def heat(count: int, peak: int) -> str:
+    return f"heat{-(-count * HEAT_LEVELS // peak)}" if count else "muted"
+
+
+def delta_part(row: Count) -> Part:
+    if not row.delta:
+        return "", ""
+    return signed(row.delta), "added strong" if row.delta > 0 else "removed strong"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.1f} ms" if seconds < 1 else f"{seconds:.2f} s"
+
+
+def comparison_story(comparison: Comparison) -> str:
+    parted, met = comparison.first_divergence, comparison.reunion
+    if parted is None:
+        return "The runs do not diverge."
+    alone = (
+        ""
+        if parted.left and parted.right
+        else f", which only the {'first' if parted.left else 'second'} has,"
+    )
+    ending = f"meet again at {met.step.index} {met.step.name}" if met else "never meet again"
+    return f"The runs first diverge at {parted.step.index} {parted.step.name}{alone} and {ending}."

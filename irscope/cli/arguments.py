@@ -1,0 +1,202 @@
+"""The grammar of the command line."""
+
+import argparse
+from argparse import ArgumentParser
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NoReturn
+
+from irscope.errors import IrscopeError
+
+BROWSE = "browse"
+_SOURCE_HELP = "a dump tree, a folder of numbered files, a log, IR files in order, - or -- COMMAND"
+_PASS_HELP = "a row number, a pass name, cse:2 for the second cse, or a print-ir label"
+_EXAMPLES = """\
+examples:
+  irscope demo                                  browse bundled dumps; no compiler needed
+  irscope dumps/                                browse what --mlir-print-ir-tree-dir wrote
+  irscope --watch -- mlir-opt in.mlir --cse     run the compiler, and again on each edit
+  irscope who memref.alloca dumps/              which pass introduced it?
+  irscope diff cse:2 build.log                  what did the second cse do?
+  mlir-opt in.mlir --cse --mlir-print-ir-after-all 2>&1 | irscope -
+"""
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise IrscopeError(f"{message}; see `{self.prog} --help`")
+
+
+def _pass(parser: ArgumentParser, *, ranges: bool = False) -> None:
+    parser.add_argument("step", metavar="PASS[..PASS]" if ranges else "PASS", help=_PASS_HELP)
+
+
+def _flag(parser: ArgumentParser, name: str, text: str) -> None:
+    parser.add_argument(name, action="store_true", help=text)
+
+
+def _query(parser: ArgumentParser) -> None:
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("-F", dest="mode", action="store_const", const="literal", help="literal text")
+    mode.add_argument("-E", dest="mode", action="store_const", const="regex", help="a regex")
+    parser.set_defaults(mode="auto")
+    _flag(parser, "--any-names", "let value names in the query match any value")
+
+
+def _screen(parser: ArgumentParser) -> None:
+    _flag(parser, "--no-mouse", "leave the mouse to the terminal, for selecting text")
+    _flag(parser, "--raw", "start with the plain text diff")
+    _query(parser)
+
+
+def _browse(parser: ArgumentParser) -> None:
+    _flag(parser, "--watch", "wait for the source to exist; rerun a command when its files change")
+    parser.add_argument("--search", metavar="QUERY", help="start with this search")
+    _screen(parser)
+
+
+def _demo(parser: ArgumentParser) -> None:
+    parser.add_argument("lab", metavar="LAB", nargs="?", help="a lab's name, or a lab's TOML file")
+    _flag(parser, "--list", "list the labs")
+    _screen(parser)
+
+
+def _list(parser: ArgumentParser) -> None:
+    _flag(parser, "--stat", "count the lines added, removed, rewired and moved")
+    _flag(parser, "--all", "also list wrapper passes that did nothing themselves")
+
+
+def _who(parser: ArgumentParser) -> None:
+    parser.add_argument("query", metavar="REGEX", help="literal if that text occurs, else a regex")
+    _query(parser)
+    _flag(parser, "--changes", "list only the rows where the count changes")
+
+
+def _diff(parser: ArgumentParser) -> None:
+    _pass(parser, ranges=True)
+    _flag(parser, "--raw", "a plain text diff, renumbering included")
+    _flag(parser, "--full", "show every rewired line, and every function that repeats an edit")
+    _flag(parser, "--locations", "show source locations")
+    parser.add_argument(
+        "-U", dest="context", type=int, default=3, metavar="N", help="lines of context"
+    )
+
+
+def _show(parser: ArgumentParser) -> None:
+    _pass(parser)
+    _flag(parser, "--before", "the program before the pass")
+    _flag(parser, "--locations", "include source locations")
+
+
+def _blame(parser: ArgumentParser) -> None:
+    _pass(parser)
+    parser.add_argument("--line", type=int, metavar="N", help="the history of line N instead")
+
+
+def _compare(parser: ArgumentParser) -> None:
+    _flag(parser, "--browse", "open the two runs in the browser, at their first difference")
+    _screen(parser)
+
+
+def _bisect(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--test", required=True, metavar="CMD", help="a shell command; {} is the program's file"
+    )
+
+
+def _completion(parser: ArgumentParser) -> None:
+    parser.add_argument("shell", choices=["bash", "zsh", "tcsh"])
+
+
+@dataclass(frozen=True, slots=True)
+class Subcommand:
+    summary: str
+    example: str
+    arguments: Callable[[ArgumentParser], None]
+    takes_source: bool = True
+
+
+# Each has a module of the same name in this package, with a function `run`.
+COMMANDS = {
+    BROWSE: Subcommand("open the browser (the default)", "dumps/", _browse),
+    "demo": Subcommand("the browser on bundled dumps, with guided labs", "alloca", _demo, False),
+    "list": Subcommand("the passes in order", "--stat dumps/", _list),
+    "who": Subcommand(
+        "the count after each pass, and who changed it", "memref.alloca dumps/", _who
+    ),
+    "diff": Subcommand("what a pass, or a range of them, did", "3..7 dumps/", _diff),
+    "show": Subcommand("the whole program, as IR that the compiler parses", "cse:2 dumps/", _show),
+    "repro": Subcommand(
+        "a file that replays one pass under --run-reproducer", "4 dumps/ > repro.mlir", _pass
+    ),
+    "blame": Subcommand("for each line, the pass that made it", "5 dumps/", _blame),
+    "compare": Subcommand("where two runs part ways", "good/ bad/", _compare),
+    "bisect": Subcommand(
+        "the first pass after which a test fails", "--test '! grep -q cond_br {}' dumps/", _bisect
+    ),
+    "completion": Subcommand("print a shell completion script", "bash", _completion, False),
+}
+
+
+def _shared(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("options of every command")
+    add = group.add_argument
+    add("--json", action="store_true", help="print JSON")
+    add("--scope", metavar="SYMBOL", help="only this function or module")
+    add("--loc", metavar="FILE:LINE", help="only the ops that came from this source line")
+    files = [
+        add("--input", metavar="FILE", help="the program before the first pass, as row 0"),
+        add("--keep", metavar="DIR", help="save what -- COMMAND dumps, to reopen later"),
+        add("--mlir-opt", metavar="PATH", help="the mlir-opt to use where one is needed"),
+    ]
+    add("--all-files", action="store_true", help="keep files left in a tree by an earlier run")
+    add("--theme", metavar="NAME", help="dark, light, terminal, colourblind, projector or your own")
+    add(
+        "--color",
+        choices=["auto", "always", "never"],
+        default="auto",
+        help="when commands use colour",
+    )
+    for action in files:
+        _completes_files(action)
+
+
+def _completes_files(action: argparse.Action) -> None:
+    # The names under which shtab's scripts complete file names.
+    action.complete = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}  # type: ignore[attr-defined]
+
+
+def _fill(parser: ArgumentParser, name: str) -> ArgumentParser:
+    command = COMMANDS[name]
+    parser.description, parser.epilog = (
+        command.summary,
+        f"example:\n  irscope {name} {command.example}",
+    )
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    command.arguments(parser)
+    if command.takes_source:
+        _completes_files(
+            parser.add_argument("source", metavar="SOURCE", nargs="*", help=_SOURCE_HELP)
+        )
+    _shared(parser)
+    return parser
+
+
+def command_parser(name: str) -> ArgumentParser:
+    return _fill(_Parser(prog=f"irscope {name}", allow_abbrev=False), name)
+
+
+def whole_parser() -> ArgumentParser:
+    """For --help and for completion. A run builds only its own command's parser."""
+    parser = _Parser(
+        prog="irscope",
+        usage="irscope [COMMAND] [OPTIONS] SOURCE",
+        description=f"Which pass did that? A browser for compiler pass dumps.\n\nSOURCE is {_SOURCE_HELP}.",
+        epilog=_EXAMPLES + "\n`irscope COMMAND --help` lists a command's options.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="irscope")
+    for name, command in COMMANDS.items():
+        _fill(commands.add_parser(name, help=command.summary), name)
+    return parser

@@ -1,0 +1,69 @@
+"""irscope blame"""
+
+from irscope.analysis.blame import Credit, blame
+from irscope.analysis.history import history
+from irscope.analysis.pairing import pair_pieces
+from irscope.cli.invocation import Invocation, row_json
+from irscope.errors import IrscopeError
+from irscope.ir.store import decode
+from irscope.render.code import highlighted
+from irscope.render.provenance import credit_label, history_lines
+from irscope.render.text import visible
+from irscope.timeline.step import Step
+
+
+def run(invocation: Invocation) -> int:
+    timeline, focus, output = invocation.timeline, invocation.focus, invocation.output
+    step = timeline.find(invocation.options.step)
+    if invocation.options.line is not None:
+        return _history(invocation, step, invocation.options.line - 1)
+    credits = blame(timeline, step, focus, invocation.checkpoint)
+    lines = []
+    for side in (pair.side for pair in pair_pieces(None, focus.narrow(step.after.root))):
+        texts, chosen = decode(side.piece.text.read()).split("\n"), focus.lines(side.piece)
+        for at in range(len(texts)) if chosen is None else chosen:
+            lines.append((side.line + at, " " * side.indent + texts[at], side.piece.language))
+    if invocation.options.json:
+        output.json([{"line": at + 1, "text": text, **_json(credits[at])} for at, text, _ in lines])
+        return 0
+    labels = {credit: visible(credit_label(credit)) for credit in set(credits)}
+    size, digits = max(map(len, labels.values()), default=0), len(str(len(credits)))
+    output.lines(
+        [
+            (f"{labels[credits[at]]:<{size}} ", "accent" if credits[at].step is step else ""),
+            (f"{at + 1:>{digits}}  ", "muted"),
+            *(highlighted(text, language) if output.is_coloured else [(visible(text), "")]),
+        ]
+        for at, text, language in lines
+    )
+    return 0
+
+
+def _json(credit: Credit) -> dict[str, object]:
+    return {
+        "index": credit.step.index,
+        "pass": None if credit.first_seen else credit.step.name,
+        "first_seen": credit.first_seen,
+    }
+
+
+def _history(invocation: Invocation, step: Step, line: int) -> int:
+    root = invocation.focus.narrow(step.after.root)
+    if not 0 <= line < root.line_count:
+        raise IrscopeError(f"the program after row {step.index} has lines 1 to {root.line_count}")
+    side = [pair.side for pair in pair_pieces(None, root) if pair.side.line <= line][-1]
+    events = history(
+        invocation.timeline,
+        step,
+        side.path,
+        line - side.line,
+        invocation.focus,
+        invocation.checkpoint,
+    )
+    if invocation.options.json:
+        invocation.output.json(
+            [row_json(e.step) | {"event": e.what, "lines": e.lines} for e in events]
+        )
+    else:
+        invocation.output.lines(line for event in events for line in history_lines(event))
+    return 0

@@ -1,0 +1,88 @@
+"""irscope diff"""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from irscope.analysis.diff import Diff, Kind
+from irscope.cli.invocation import Invocation
+from irscope.cli.output import Output
+from irscope.render.document import Document, Fold, Heading, Row
+from irscope.render.layout import Layout, lay_out
+from irscope.render.piece_lines import lines_of
+from irscope.render.rows import Painter, fold_line, heading_line, stats_line
+from irscope.render.text import Line, visible
+
+
+def run(invocation: Invocation) -> int:
+    options, output = invocation.options, invocation.output
+    invocation.wants_locations |= options.locations
+    first, last = invocation.timeline.span(options.step)
+    if first is None:
+        diff, title = (
+            Diff.of_step(last, invocation.focus, raw=options.raw),
+            f"{last.index} {last.name}",
+        )
+    else:
+        diff = Diff.between(first.after, last.after, invocation.focus, raw=options.raw)
+        title = f"after {first.index} {first.name} to after {last.index} {last.name}"
+        if not (first.complete and last.complete):
+            output.note("only the scopes that are known at both ends are compared")
+    layout = Layout(max(0, options.context), full=options.full or options.json)
+    document = lay_out(diff, layout, invocation.checkpoint)
+    invocation.report_notes(last)
+    stats = diff.stats()
+    if options.json:
+        output.json({**stats._asdict(), "hunks": list(hunks(document))})
+        return 0
+    output.lines(
+        [
+            [
+                (visible(title), "strong"),
+                (" ", ""),
+                *(stats_line(stats, words=True) or [(" no changes", "muted")]),
+            ]
+        ]
+    )
+    if any(stats) or diff.focus.location:
+        print_document(output, document, locations=options.locations, raw=options.raw)
+    return 0
+
+
+def print_document(
+    output: Output, document: Document, *, locations: bool = False, raw: bool = False
+) -> None:
+    painter = Painter(len(str(document.last_line)), locations, raw)
+
+    def lines() -> Iterator[Line]:
+        for row in document:
+            if isinstance(row, Heading):
+                yield from ([], heading_line(row))
+            elif isinstance(row, Fold):
+                yield fold_line(row, painter.digits)
+            else:
+                yield painter.gutter(row) + painter.whole(row, coloured=output.is_coloured)
+
+    output.lines(lines())
+
+
+def hunks(document: Document) -> Iterator[dict[str, object]]:
+    for is_code, found in groupby(document, key=lambda row: isinstance(row, Row)):
+        rows = [row for row in found if isinstance(row, Row)]
+        if is_code and any(row.kind is not Kind.SAME for row in rows):
+            yield {"scope": rows[0].section.label, "lines": list(map(_line_json, rows))}
+
+
+def _line_json(row: Row) -> dict[str, object]:
+    pair, alignment, side = row.section.diff.pair, row.section.diff.alignment, row.side
+    kind = row.kind
+    if kind is Kind.EDITED:
+        kind = Kind.REMOVED if row.is_old else Kind.ADDED
+    line: dict[str, object] = {
+        "kind": kind,
+        "old": pair.old.line + row.old + 1 if pair.old and row.old >= 0 else None,
+        "new": pair.new.line + row.new + 1 if pair.new and row.new >= 0 else None,
+        "text": " " * side.indent + lines_of(side.piece.text).text(row.line),
+    }
+    if not row.is_old and row.new in alignment.rewired:
+        line["operands"] = alignment.rewired[row.new]
+    return line

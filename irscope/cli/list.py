@@ -1,0 +1,66 @@
+"""irscope list"""
+
+from irscope.analysis.diff import Diff, Stats
+from irscope.analysis.status import status_in
+from irscope.cli.invocation import Invocation, row_json
+from irscope.cli.output import header
+from irscope.render.rows import stats_line
+from irscope.render.summary import STATUS_SIGNS, duration, is_idle_wrapper
+from irscope.render.text import Line, plural, visible
+from irscope.timeline.step import Status, Step
+
+
+def run(invocation: Invocation) -> int:
+    timeline, focus, options = invocation.timeline, invocation.focus, invocation.options
+    timeline.read_all(invocation.checkpoint)
+    with_stats = getattr(options, "stat", False)
+    rows = [
+        (
+            step,
+            status_in(step, focus),
+            Diff.of_step(step, focus).stats(invocation.checkpoint) if with_stats else None,
+        )
+        for step in timeline
+    ]
+    invocation.report_problems(timeline)
+    if options.json:
+        invocation.output.json([_json(*row) for row in rows])
+        return 0
+    shown = [row for row in rows if getattr(options, "all", False) or not is_idle_wrapper(row[0])]
+    titles = header("row", "pass", "status", "scope", "lines" * with_stats, "")
+    invocation.output.table([titles, *(_cells(*row) for row in shown)], right=[0])
+    return 0
+
+
+def _json(step: Step, status: Status, stats: Stats | None) -> dict[str, object]:
+    return row_json(step) | {
+        "status": status,
+        "scopes": [step.scope_label(scope) for scope in step.scopes],
+        "complete": step.complete,
+        "options": step.options,
+        "seconds": step.seconds,
+        "wrapper": step.is_wrapper,
+        "notes": step.notes,
+        "messages": [said.headline for said in step.messages],
+        **(stats._asdict() if stats is not None else {}),
+    }
+
+
+def _cells(step: Step, status: Status, stats: Stats | None) -> list[Line]:
+    scopes = step.scopes
+    where = step.scope_label(scopes[0]) if len(scopes) == 1 else plural(len(scopes), "scope")
+    extras = [duration(step.seconds)] if step.seconds is not None else []
+    extras += ["has messages"] * bool(step.messages) + [
+        note.partition(";")[0] for note in step.notes[:1]
+    ]
+    return [
+        [(str(step.index), "muted")],
+        [(visible(step.name), "muted" if status is Status.UNCHANGED else "")],
+        [(status.value, STATUS_SIGNS[status][1])],
+        [(visible(where), "muted")],
+        [
+            (text.lstrip() if at == 0 else text, role)
+            for at, (text, role) in enumerate(stats_line(stats or Stats()))
+        ],
+        [(visible(" · ".join(extras)), "muted")],
+    ]

@@ -1,0 +1,119 @@
+"""Owns stdout and stderr: results go to one, messages and progress to the other."""
+
+import os
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import islice
+
+from irscope.render.text import Line, line_width, visible, visible_lines
+
+_PROGRESS_DELAY_SECONDS = 0.5
+_PROGRESS_PERIOD_SECONDS = 0.1
+_LINES_PER_WRITE = 2000
+
+
+class Output:
+    def __init__(self, colour: str = "auto", theme: str | None = None) -> None:
+        automatic = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        self.is_coloured = colour == "always" or (colour == "auto" and automatic)
+        self._theme = theme
+        self._progress_due = (
+            time.monotonic() + _PROGRESS_DELAY_SECONDS if sys.stderr.isatty() else None
+        )
+        self._progress_shown = False
+
+    def checkpoint(self, progress: str) -> None:
+        if progress and self._progress_due and time.monotonic() > self._progress_due:
+            self._progress_due = time.monotonic() + _PROGRESS_PERIOD_SECONDS
+            self._progress_shown = True
+            print(f"\r\x1b[K{visible(progress)[:70]}…", end="", file=sys.stderr, flush=True)
+
+    def clear_progress(self) -> None:
+        if self._progress_shown:
+            self._progress_shown = False
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+    def note(self, text: str) -> None:
+        self.clear_progress()
+        print(f"irscope: {visible_lines(text)}", file=sys.stderr)
+
+    def write(self, blocks: Iterable[bytes]) -> None:
+        """IR for another program to read. Only a terminal gets its control characters escaped."""
+        self.clear_progress()
+        is_terminal = sys.stdout.isatty()
+        for block in blocks:
+            safe = (
+                visible_lines(block.decode(errors="surrogateescape")).encode()
+                if is_terminal
+                else block
+            )
+            sys.stdout.buffer.write(safe)
+
+    def lines(self, lines: Iterable[Line]) -> None:
+        """The text of each line must already be `visible`."""
+        self.clear_progress()
+        paint = _painter(self._theme) if self.is_coloured else None
+        remaining = iter(lines)
+        while batch := list(islice(remaining, _LINES_PER_WRITE)):
+            if paint:
+                rows = [
+                    "".join([paint[role] + text for text, role in line]) + "\x1b[m"
+                    for line in batch
+                ]
+            else:
+                rows = ["".join([text for text, _ in line]).rstrip() for line in batch]
+            sys.stdout.buffer.write("\n".join([*rows, ""]).encode())
+
+    def table(self, rows: Sequence[Sequence[Line]], right: Iterable[int] = ()) -> None:
+        sizes = [max(map(line_width, column)) for column in zip(*rows, strict=True)]
+        right = set(right)
+
+        def padded(row: Sequence[Line]) -> Line:
+            line: Line = []
+            for at, (cell, size) in enumerate(zip(row, sizes, strict=True)):
+                gap = (" " * (size - line_width(cell)), "")
+                line += (
+                    [gap, *cell, ("  ", "")]
+                    if at in right
+                    else [*cell, gap, ("  ", "")] * bool(size)
+                )
+            return line[:-1]
+
+        self.lines(map(padded, rows))
+
+    def json(self, value: object) -> None:
+        import json
+
+        self.clear_progress()
+        # Indenting switches off the fast encoder, so only a terminal gets it.
+        print(json.dumps(value, indent=1 if sys.stdout.isatty() else None))
+
+
+def header(*titles: str) -> list[Line]:
+    return [[(title, "muted")] for title in titles]
+
+
+class _Escapes(dict[str, str]):
+    """For each combination of roles, the escape sequence that switches to it."""
+
+    def __init__(self, theme_name: str | None) -> None:
+        from irscope.render.theme import Depth, load_theme
+
+        super().__init__()
+        depth = Depth.detect()
+        # A command cannot know the terminal's background, so by default it uses its palette.
+        name = theme_name or os.environ.get("IRSCOPE_THEME") or "terminal"
+        self._theme = load_theme(name, Depth.ANSI if depth is Depth.NONE else depth)
+
+    def __missing__(self, roles: str) -> str:
+        from rich.console import COLOR_SYSTEMS
+
+        system = COLOR_SYSTEMS[self._theme.depth.value]
+        start = self._theme.style(roles).render("\0", color_system=system).partition("\0")[0]
+        self[roles] = escape = "\x1b[0;" + start[2:] if start else "\x1b[m"
+        return escape
+
+
+_painter = cache(_Escapes)

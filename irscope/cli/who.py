@@ -1,0 +1,53 @@
+"""irscope who"""
+
+from irscope.analysis.ledger import Ledger
+from irscope.analysis.search import search
+from irscope.cli.invocation import Invocation, row_json
+from irscope.cli.output import header
+from irscope.errors import IrscopeError
+from irscope.render.summary import delta_part, heat
+from irscope.render.text import visible
+
+NOTHING_FOUND = 1
+
+
+def run(invocation: Invocation) -> int:
+    options, output = invocation.options, invocation.output
+    if not options.query:
+        raise IrscopeError("the query is empty")
+    query = invocation.query(options.query)
+    ledger = Ledger(invocation.timeline, invocation.focus, invocation.checkpoint)
+    found = search(ledger, query, invocation.checkpoint)
+    invocation.report_problems(ledger.timeline)
+    status = 0 if found.peak else NOTHING_FOUND
+    if options.json:
+        output.json(
+            [
+                row_json(row.step)
+                | {"count": row.count, "delta": row.delta, "complete": row.step.complete}
+                for row in found.counts
+            ]
+        )
+        return status
+    table, previous = [header("row", "pass", "lines", "change")], 0
+    for row in found.counts:
+        moved = row.count != previous or bool(row.delta)
+        if moved or not (options.changes or row.step.is_wrapper):
+            unexplained = row.count - previous != (row.delta or 0) and row.step.index > 0
+            table.append(
+                [
+                    [(str(row.step.index), "muted")],
+                    [(visible(row.step.name), "strong" if row.delta else "")],
+                    [(str(row.count), heat(row.count, found.peak))],
+                    [
+                        delta_part(row),
+                        *([(" ?" if row.delta else "?", "warning")] if unexplained else []),
+                    ],
+                ]
+            )
+        previous = row.count
+    output.table(table, right=[0, 2, 3])
+    mode = " (as a regex)" if found.matcher.is_regex else ""
+    story = f"{mode}: {'; '.join(found.story())}."
+    output.lines([[], [(visible(options.query), "strong"), (visible(story), "")]])
+    return status

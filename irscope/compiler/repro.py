@@ -1,0 +1,66 @@
+"""Writes a file that replays one pass under `mlir-opt --run-reproducer`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from irscope.errors import IrscopeError
+from irscope.ir.mlir.language import MLIR
+from irscope.ir.node import find
+from irscope.ir.store import encode
+from irscope.timeline.program import Program
+from irscope.timeline.step import Status, Step
+
+
+def pipeline_of(step: Step) -> str:
+    """The step's one pass, nested down to the ops that it ran on."""
+    if step.runs[0].banner.language is not MLIR:
+        raise IrscopeError(f"row {step.index} is not an MLIR pass")
+    if step.verdict is Status.INPUT or step.is_milestone or not step.runs[0].dumps:
+        raise IrscopeError(
+            f"row {step.index} ({step.name}) is not a known pass, so it cannot be run"
+        )
+    root = step.before.root
+    paths = {
+        tuple(node.op for depth in range(len(scope)) if (node := find(root, scope[: depth + 1])))
+        for scope in step.scopes
+    }
+    this_pass = step.name + (f"{{{step.options}}}" if step.options else "")
+    nested = (
+        "".join(f"{op}(" for op in path) + this_pass + ")" * len(path) for path in sorted(paths)
+    )
+    return f"{root.op}({','.join(nested)})"
+
+
+def input_of(step: Step) -> Program:
+    if not step.before.complete:
+        raise IrscopeError(
+            f"the whole program before row {step.index} ({step.name}) is not in these dumps; "
+            "add --input FILE, or let irscope run the compiler with `-- COMMAND`"
+        )
+    return step.before
+
+
+def options_warning(step: Step) -> str | None:
+    if step.options is not None:
+        return None
+    return f"these dumps do not record pass options, so {step.name} will run with its defaults"
+
+
+@dataclass(frozen=True, slots=True)
+class Reproducer:
+    program: Program
+    pipeline: str
+
+    @classmethod
+    def of(cls, step: Step) -> "Reproducer":
+        pipeline = pipeline_of(step)
+        return cls(input_of(step), pipeline)
+
+    def blocks(self) -> Iterator[bytes]:
+        yield from self.program.blocks(locations=True)
+        quoted = self.pipeline.replace("\\", "\\\\").replace('"', '\\"')
+        yield encode(
+            "\n{-#\n  external_resources: {\n    mlir_reproducer: {\n"
+            f'      pipeline: "{quoted}",\n'
+            "      disable_threading: true,\n      verify_each: true\n    }\n  }\n#-}\n"
+        )

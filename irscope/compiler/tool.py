@@ -1,0 +1,80 @@
+"""An mlir-opt-like tool, for the jobs that need one beside the dumps."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from irscope.compiler.process import Finished, run
+from irscope.compiler.spool import Spool
+from irscope.errors import IrscopeError
+from irscope.ir.store import decode
+from irscope.progress import Checkpoint, unattended
+
+_NAMES = ("mlir-opt", *(f"mlir-opt-{version}" for version in range(30, 15, -1)))
+_PASS_HELP = re.compile(r"^ {6}--([\w.-]+) +- +(.*)((?:\n {8}.*|\n {4}=.*)*)", re.MULTILINE)
+_OPTION_HELP = re.compile(r"^ {8}--([\w-]+)\S* +- +(.*)", re.MULTILINE)
+_HELP_SECONDS = 10
+_SHOWN_BYTES = 3000
+
+
+@dataclass(frozen=True, slots=True)
+class PassHelp:
+    description: str
+    options: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    path: str
+    flags: tuple[str, ...] = ()  # what it needs in order to read this program
+
+    @classmethod
+    def find(cls, named: str | None, needed_for: str) -> "Tool":
+        path = next(filter(None, map(shutil.which, [named] if named else _NAMES)), None)
+        if path is None and named:
+            raise IrscopeError(f"cannot run {named}: there is no such command")
+        if path is None:
+            raise IrscopeError(
+                f"{needed_for} needs mlir-opt; install it (on Debian, mlir-22-tools) "
+                "or name yours with --mlir-opt"
+            )
+        return cls(path)
+
+    def run(
+        self,
+        arguments: Sequence[str],
+        stdin: Spool | None = None,
+        *,
+        seconds: float | None = None,
+        checkpoint: Checkpoint = unattended,
+    ) -> Finished:
+        command = [self.path, *self.flags, *arguments]
+        return run(command, stdin, seconds=seconds, checkpoint=checkpoint)
+
+    def reprint(
+        self, path: str, stdin: Spool | None, flags: Sequence[str], checkpoint: Checkpoint
+    ) -> Spool:
+        """The input as this tool prints it, which is how its dumps will look."""
+        result = self.run([path, *flags], stdin, checkpoint=checkpoint)
+        if result.status:
+            raise IrscopeError(f"{self.path} cannot read {path}:\n{complaint(result.stderr)}")
+        return result.stdout
+
+
+def complaint(stderr: Spool) -> str:
+    return decode(stderr.read(_SHOWN_BYTES)).strip()
+
+
+@lru_cache(maxsize=1)
+def pass_help(tool: str, _version: object) -> dict[str, PassHelp]:
+    """What the tool's --help says of each pass. `_version` changes when the tool is rebuilt."""
+    try:
+        text = decode(run([tool, "--help"], seconds=_HELP_SECONDS).stdout.read())
+    except IrscopeError:
+        return {}
+    return {
+        name: PassHelp(description, dict(_OPTION_HELP.findall(options)))
+        for name, description, options in _PASS_HELP.findall(text)
+    }

@@ -1,0 +1,1 @@
+"""Opens a source and keeps it current: the one door for both front ends and Python."""

@@ -1,0 +1,135 @@
+"""The Python interface. These names are promised to keep working; nothing behind them is."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from irscope.analysis.diff import Diff
+from irscope.analysis.focus import Focus, Location
+from irscope.analysis.ledger import Ledger
+from irscope.analysis.query import Mode, Query
+from irscope.analysis.search import search
+from irscope.analysis.status import status_in
+from irscope.errors import IrscopeError
+from irscope.ir.store import decode
+from irscope.timeline.program import Program
+from irscope.timeline.step import Step
+from irscope.timeline.timeline import Timeline
+from irscope.workspace import opening
+from irscope.workspace.request import Request
+
+__all__ = ["Changes", "Count", "IrscopeError", "Pass", "Passes", "load"]
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    """Matching lines after one pass. `delta` is None where nothing is known on both sides."""
+
+    index: int
+    name: str
+    count: int
+    delta: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    """What a pass did, in lines and in ops. Renumbering is not a change."""
+
+    added: int
+    removed: int
+    rewired: int
+    moved: int
+    ops: dict[str, int]  # how many more or fewer there are of each op
+    added_lines: list[str]
+    removed_lines: list[str]
+
+
+class Pass:
+    """One row of the timeline."""
+
+    def __init__(self, step: Step, focus: Focus) -> None:
+        self._step = step
+        self._focus = focus
+        self.index: int = step.index
+        self.name: str = step.name
+
+    def __repr__(self) -> str:
+        return f"<Pass {self.index} {self.name}>"
+
+    @property
+    def status(self) -> str:
+        """input, changed, unchanged, unknown, failed or crashed."""
+        return status_in(self._step, self._focus).value
+
+    @property
+    def complete(self) -> bool:
+        """Whether the dumps hold the whole program after this pass."""
+        return self._step.complete
+
+    @property
+    def notes(self) -> list[str]:
+        """Whatever limits the trust to be put in this row."""
+        return list(self._step.notes)
+
+    @property
+    def messages(self) -> str:
+        """What the compiler wrote during this pass."""
+        return "\n".join(decode(said.text.read()) for said in self._step.messages)
+
+    def program(self, *, before: bool = False, locations: bool = False) -> str:
+        """The program after the pass, or before it, as text that the compiler parses."""
+        whole = self._step.before if before else self._step.after
+        root = self._focus.narrow(whole.root)
+        return Program(root, root, whole.constants).text(locations=locations)
+
+    def diff(self, since: Pass | None = None) -> Changes:
+        """What this pass did, or all that happened since the end of an earlier one."""
+        diff = Diff.of_step(self._step, self._focus)
+        if since is not None:
+            diff = Diff.between(since._step.after, self._step.after, self._focus)
+        added, removed = diff.changed_lines()
+        return Changes(*diff.stats(), diff.op_changes(), added, removed)
+
+
+class Passes:
+    """A timeline: its passes in execution order."""
+
+    def __init__(self, timeline: Timeline, focus: Focus) -> None:
+        self._timeline = timeline
+        self._focus = focus
+        self._ledger = cache(lambda: Ledger(timeline, focus))
+        self.notices: list[str] = list(timeline.notices)
+
+    def __len__(self) -> int:
+        return len(self._timeline)
+
+    def __iter__(self) -> Iterator[Pass]:
+        return (Pass(step, self._focus) for step in self._timeline)
+
+    def __getitem__(self, spec: int | str) -> Pass:
+        """By row number (-1 is the last), by name, or as "cse:2" for the second cse."""
+        if isinstance(spec, int) and -len(self) <= spec < 0:
+            return Pass(self._timeline.steps[spec], self._focus)
+        return Pass(self._timeline.find(spec), self._focus)
+
+    def counts(
+        self, query: str, *, regex: bool | None = None, any_names: bool = False
+    ) -> list[Count]:
+        """By default the query is literal if that text occurs anywhere, and a regex otherwise."""
+        mode = {None: Mode.AUTO, True: Mode.REGEX, False: Mode.LITERAL}[regex]
+        found = search(self._ledger(), Query(query, mode, any_names))
+        return [Count(row.step.index, row.step.name, row.count, row.delta) for row in found.counts]
+
+
+def load(
+    path: str | os.PathLike[str], *, scope: str | None = None, loc: str | None = None
+) -> Passes:
+    """Read a dump tree, a folder of numbered files or a log. Raises IrscopeError on bad input."""
+    timeline = opening.load(opening.source_for(Request((os.fspath(path),))))
+    focus = Focus(scope and scope.removeprefix("@"), None, Location.parse(loc) if loc else None)
+    focus.check(timeline)
+    timeline.read_all()  # the compiler may be run again before the caller asks anything
+    return Passes(timeline, focus)

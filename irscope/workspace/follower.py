@@ -1,0 +1,98 @@
+"""Keeps a source's timeline current, on a thread of its own."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from irscope.errors import Cancelled, IrscopeError
+from irscope.progress import Checkpoint
+from irscope.timeline.timeline import Timeline
+from irscope.workspace.opening import timelines
+from irscope.workspace.source import Source
+from irscope.workspace.watching import Snapshot, wait_for_change
+
+_STALE_CHECK_SECONDS = 0.1
+_SETTLE_SECONDS = 0.05
+# A folder is listed while the browser is still starting.
+_LAUNCH_NS = 3_000_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    timeline: Timeline | None  # the last good one
+    earlier: Timeline | None  # the run before it
+    error: str = ""
+
+
+class Follower:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._wake = threading.Event()
+        self._stopped = False
+        self._latest = Update(None, None)
+        self._latest_run = -1
+        self._thread: threading.Thread | None = None
+
+    def start(self, publish: Callable[[Update], None], checkpoint: Checkpoint) -> None:
+        self._thread = threading.Thread(
+            target=self._follow, args=[publish, checkpoint], daemon=True
+        )
+        self._thread.start()
+
+    def rerun(self) -> None:
+        self._wake.set()
+
+    def stop(self) -> None:
+        """Also ends a compiler that is running."""
+        self._stopped = True
+        self._wake.set()
+        if self._thread:
+            self._thread.join(timeout=1)
+
+    def _follow(self, publish: Callable[[Update], None], checkpoint: Checkpoint) -> None:
+        # The first snapshot of a folder takes as long as listing it, so it is taken afterwards.
+        is_urgent = not self.source.request.command
+        while not self._stopped:
+            self._wake.clear()
+            started, paths = time.time_ns(), self.source.watched
+            snapshot = None if is_urgent else Snapshot(paths)
+            is_urgent = False
+            try:
+                self._read(publish, self._cancelling(snapshot, checkpoint))
+            except Cancelled:
+                continue
+            except IrscopeError as error:
+                publish(Update(self._latest.timeline, self._latest.earlier, str(error)))
+            if snapshot is None:
+                self._wake.wait(_SETTLE_SECONDS)
+                snapshot = Snapshot(paths)
+                if started - _LAUNCH_NS < snapshot.last_change <= time.time_ns():
+                    continue
+            wait_for_change(snapshot, self._wake)
+
+    def _read(self, publish: Callable[[Update], None], checkpoint: Checkpoint) -> None:
+        # On a rerun, a timeline that shrinks and grows again would lose the user's place.
+        previews = self._latest.timeline is None or bool(self.source.request.command)
+        for timeline in timelines(self.source, checkpoint, previews=previews):
+            last, earlier = self._latest.timeline, self._latest.earlier
+            if self.source.run != self._latest_run and last and last.finished:
+                earlier = last
+            self._latest, self._latest_run = Update(timeline, earlier), self.source.run
+            publish(self._latest)
+
+    def _cancelling(self, inputs: Snapshot | None, checkpoint: Checkpoint) -> Checkpoint:
+        """A compiler run is abandoned as soon as its inputs change."""
+        due = time.monotonic() + _STALE_CHECK_SECONDS
+
+        def check(progress: str) -> None:
+            nonlocal due
+            if self._wake.is_set():
+                raise Cancelled
+            if inputs and self.source.request.command and time.monotonic() > due:
+                due = time.monotonic() + _STALE_CHECK_SECONDS
+                if inputs.is_outdated():
+                    raise Cancelled
+            checkpoint(progress)
+
+        return check

@@ -1,0 +1,74 @@
+"""From a request to a timeline."""
+
+import os
+import stat
+from collections.abc import Iterator
+
+from irscope.errors import IrscopeError
+from irscope.ir.node import pieces
+from irscope.progress import Checkpoint, unattended
+from irscope.readers.dump import Dump, Reading
+from irscope.timeline.build import build
+from irscope.timeline.timeline import Timeline
+from irscope.workspace.inputs import input_dump, with_input
+from irscope.workspace.paths import PathSource, PipeSource
+from irscope.workspace.request import Request
+from irscope.workspace.source import Source
+
+
+def source_for(request: Request) -> Source:
+    """Only a command needs `subprocess` and its kin, which are slow to import."""
+    if request.command:
+        from irscope.workspace.running import CommandSource
+
+        return CommandSource(request)
+    path = request.paths[0]
+    if request.keep:
+        raise IrscopeError(
+            "--keep saves what `-- COMMAND` dumps, and these dumps are already saved"
+        )
+    if len(request.paths) == 1 and (path == "-" or _is_stream(path)):
+        return PipeSource(request)
+    if os.path.isfile(os.path.join(path, "irscope-run.json")):
+        from irscope.workspace.kept import KeptSource
+
+        return KeptSource(request)
+    return PathSource(request)
+
+
+def _is_stream(path: str) -> bool:
+    return os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode)
+
+
+def timelines(source: Source, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Timeline]:
+    first: Dump | None = None
+    try:
+        for reading in source.read(checkpoint, previews=previews):
+            if source.request.input and not source.request.command:
+                first = first or _given_input(source, source.request.input, reading, checkpoint)
+            yield build(with_input(reading, first))
+    except OSError as error:
+        raise IrscopeError(describe(error)) from error
+
+
+def describe(error: OSError) -> str:
+    cause = error.strerror or str(error)
+    return f"{error.filename}: {cause}" if error.filename else cause
+
+
+def load(source: Source, checkpoint: Checkpoint = unattended) -> Timeline:
+    *_, timeline = timelines(source, checkpoint, previews=False)
+    return timeline
+
+
+def _given_input(source: Source, path: str, reading: Reading, checkpoint: Checkpoint) -> Dump:
+    """The input has to be printed as the dumps are, or the first pass is blamed for the style."""
+    os.stat(path)
+    flags = ["--allow-unregistered-dialect"]
+    sample = next((dump.node for dump in reading.dumps if dump.node), None)
+    for piece, _ in list(pieces(sample))[:1] if sample else ():
+        flags += ["--mlir-print-op-generic"] * piece.text.read().startswith(b'"')
+    if sample and any(piece.located for piece, _ in pieces(sample)):
+        flags.append("--mlir-print-debuginfo")
+    printed = source.tool("--input").reprint(path, None, flags, checkpoint)
+    return input_dump(printed.open, path, reading)

@@ -1,0 +1,129 @@
+"""Sources that are already on disk, or arrive through a pipe."""
+
+import os
+import stat
+import threading
+from collections.abc import Iterator
+from functools import partial
+
+from irscope.errors import IrscopeError
+from irscope.forked import Forked
+from irscope.ir.constants import file_opener
+from irscope.progress import Checkpoint
+from irscope.readers.dump import Reading
+from irscope.readers.files import read_files, read_folder
+from irscope.readers.listing import Listing, list_folder
+from irscope.readers.log import LogReader
+from irscope.readers.tree import TreeReader, is_tree
+from irscope.workspace.request import Request
+from irscope.workspace.source import Source, follow_log, no_dumps
+
+_HOW_TO_DUMP = (
+    "run the compiler with --mlir-print-ir-after-all, and add 2>&1 because dumps go to stderr"
+)
+
+
+class PathSource(Source):
+    """A tree, a folder of numbered files, a log or plain files, whichever is there now."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._path = request.paths[0]
+        self._tree: TreeReader | None = None
+        self._log: LogReader | None = None
+        self._written = 0
+        self._early_listing: Forked[Listing] | None = None
+
+    def start_listing(self) -> None:
+        """List a folder on another core, while the caller imports the browser."""
+        if os.path.isdir(self._path):
+            self._early_listing = Forked(partial(list_folder, self._path))
+
+    def read(self, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Reading]:
+        paths = self.request.paths
+        if len(paths) > 1:
+            for path in paths:
+                if not stat.S_ISREG(os.stat(path).st_mode):
+                    raise IrscopeError(f"{path} is not a file; `irscope compare` takes two runs")
+            self.run += 1
+            yield read_files(list(paths))
+        elif stat.S_ISDIR(os.stat(self._path).st_mode):
+            yield self._read_folder(checkpoint)
+        else:
+            yield from self._read_log(checkpoint, previews)
+
+    def _read_folder(self, checkpoint: Checkpoint) -> Reading:
+        early, self._early_listing, self._log = self._early_listing, None, None
+        listing = early.result(checkpoint) if early else list_folder(self._path, checkpoint)
+        if not is_tree(listing):
+            self.run, self._tree = self.run + 1, None
+            return read_folder(self._path, listing)
+        if self._tree:
+            began = self._tree.began
+            reading = self._tree.read(listing)
+            if self._tree.began == began:
+                return reading
+        self.run += 1
+        self._tree = TreeReader(self._path, all_files=self.request.all_files)
+        return self._tree.read(listing)
+
+    def _read_log(self, checkpoint: Checkpoint, previews: bool) -> Iterator[Reading]:
+        reader, self._log, self._tree = self._log, None, None
+        written = os.stat(self._path)
+        rewritten = (
+            reader and written.st_size == reader.offset and written.st_mtime_ns != self._written
+        )
+        self._written = written.st_mtime_ns
+        if not reader or rewritten or not reader.was_only_appended_to():
+            self.run += 1
+            reader = LogReader(file_opener(self._path), self._path)
+        yield from follow_log(reader, bool, checkpoint, previews=previews)
+        reading, self._log = reader.whole(), reader
+        if not reading.dumps:
+            raise no_dumps(self._path, reading, _HOW_TO_DUMP)
+        yield reading
+
+
+class PipeSource(Source):
+    """The standard input or a named pipe, copied to a file so that the writer never waits."""
+
+    def __init__(self, request: Request) -> None:
+        from irscope.compiler.spool import Spool
+
+        super().__init__(request)
+        self._spool = Spool()
+        self._failure: OSError | None = None
+        self._reader: LogReader | None = None
+        path = request.paths[0]
+        if path == "-" and os.isatty(0):
+            raise IrscopeError("`-` reads a pipe, as in: mlir-opt ... 2>&1 | irscope -")
+        # The browser will put the terminal in the place of the standard input.
+        pipe = os.dup(0) if path == "-" else path
+        self._copier = threading.Thread(target=self._copy, args=[pipe], daemon=True)
+        self._copier.start()
+
+    @property
+    def watched(self) -> list[str]:
+        return []
+
+    def _copy(self, pipe: int | str) -> None:
+        try:
+            with open(pipe, "rb", buffering=0) as file:
+                while block := file.read(1 << 20):
+                    self._spool.write(block)
+        except OSError as error:
+            self._failure = error
+
+    def read(self, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Reading]:
+        # Whether it is gzipped shows only in its first bytes, and gzip cannot be read half-way.
+        while self._copier.is_alive() and self._spool.read(2) in (b"", b"\x1f", b"\x1f\x8b"):
+            checkpoint("waiting for input")
+            self._copier.join(0.02)
+        reader = self._reader = self._reader or LogReader(self._spool.open, self.request.title)
+        yield from follow_log(reader, self._copier.is_alive, checkpoint, previews=previews)
+        if self._failure:
+            raise IrscopeError(f"cannot keep a copy of {reader.name}: {self._failure.strerror}")
+        reading = reader.whole()
+        if not reading.dumps:
+            raise no_dumps(reader.name, reading, _HOW_TO_DUMP)
+        yield reading

@@ -1,0 +1,19 @@
+"""What the user asked to look at."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    paths: tuple[str, ...] = ()  # "-" is the standard input
+    command: tuple[str, ...] = ()
+    input: str | None = None  # the program before the first pass
+    keep: str | None = None
+    mlir_opt: str | None = None
+    all_files: bool = False
+    watch: bool = False
+    locations: bool = False  # a command must print them
+
+    @property
+    def title(self) -> str:
+        return "standard input" if self.paths == ("-",) else " ".join(self.command or self.paths)

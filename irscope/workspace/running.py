@@ -1,0 +1,130 @@
+"""`-- COMMAND` as a source: irscope runs the compiler and reads its stderr as it is written."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from irscope.compiler.command import Command
+from irscope.compiler.process import Process, run, signal_name
+from irscope.compiler.spool import Spool
+from irscope.compiler.tool import PassHelp, Tool, complaint, pass_help
+from irscope.errors import IrscopeError
+from irscope.progress import Checkpoint
+from irscope.readers.dump import Dump, Reading
+from irscope.readers.log import LogReader
+from irscope.readers.messages import advice
+from irscope.timeline.reports import without_reports
+from irscope.workspace import kept
+from irscope.workspace.inputs import input_dump, with_input
+from irscope.workspace.request import Request
+from irscope.workspace.source import Source, follow_log
+
+
+class CommandSource(Source):
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.command = Command(request.command)
+        self._stdin: Spool | None = None
+        self._input: Dump | None = None
+        if self.command.reads_stdin and not os.isatty(0):
+            self._stdin = Spool(iter(partial(os.read, 0, 1 << 20), b""))
+
+    @property
+    def watched(self) -> list[str]:
+        return self.command.watched if self.request.watch else []
+
+    def tool(self, needed_for: str) -> Tool:
+        if self.request.mlir_opt:
+            return replace(super().tool(needed_for), flags=tuple(self.command.syntax_flags))
+        if self.command.family.parses_alone:
+            return Tool(self.command.tool, tuple(self.command.syntax_flags))
+        sibling = (shutil.which(self.command.tool) or "").replace("-compile", "-opt")
+        return (
+            Tool(sibling)
+            if sibling.endswith("-opt") and shutil.which(sibling)
+            else super().tool(needed_for)
+        )
+
+    def pass_help(self) -> dict[str, PassHelp]:
+        path = shutil.which(self.command.tool)
+        return pass_help(path, os.path.getmtime(path)) if path else {}
+
+    def read(self, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Reading]:
+        self.run += 1
+        self._input = None
+        command, locations = self.command, self.request.locations
+        if self.request.keep:
+            kept.prepare(self.request.keep, command.arguments)
+        if locations and command.output and not command.prints_locations:
+            run(command.quiet(), self._stdin, checkpoint=checkpoint)
+        log, stdout = self._spool(kept.LOG), self._spool(kept.STDOUT)
+        reader = LogReader(log.open, f"the output of {os.path.basename(command.tool)}")
+        stdin = self._stdin.rewound() if self._stdin else subprocess.DEVNULL
+        with Process(
+            command.printing(locations=locations), stdin, stdout.file, log.file
+        ) as process:
+            is_running = lambda: process.poll() is None  # noqa: E731
+            for preview in follow_log(reader, is_running, checkpoint, previews=previews):
+                # The compiler and a second reader cannot share the position of one stdin.
+                yield self._completed(preview, checkpoint, wait=self._stdin is not None)
+            status = process.poll() or 0
+        reading = replace(reader.whole(), killed_by=signal_name(status))
+        self._check(reading, log, status)
+        reading = self._completed(reading, checkpoint)
+        if self.request.keep:
+            ran = {dump.banner.name for dump in reading.dumps}
+            passes = {name: text for name, text in self.pass_help().items() if name in ran}
+            kept.write_manifest(
+                self.request.keep, command.arguments, status, reading.killed_by, passes
+            )
+        yield reading
+
+    def _spool(self, name: str) -> Spool:
+        return Spool(path=self.request.keep and os.path.join(self.request.keep, name))
+
+    def _completed(
+        self, reading: Reading, checkpoint: Checkpoint, *, wait: bool = False
+    ) -> Reading:
+        """When the first pass is nested, no dump shows the module before it."""
+        command = self.command
+        needed = not reading.dumps[0].top_level and command.family.parses_alone
+        if needed and not (self._input or wait or command.splits_input):
+            locations = self.request.locations or command.prints_locations
+            path = next(iter(command.inputs), "-")
+            tool = Tool(command.tool, tuple(command.syntax_flags))
+            printed = tool.reprint(
+                path, self._stdin, command.family.locations * locations, checkpoint
+            )
+            if self.request.keep:
+                with (
+                    printed.open() as source,
+                    open(os.path.join(self.request.keep, kept.INPUT), "wb") as copy,
+                ):
+                    shutil.copyfileobj(source, copy)
+            self._input = input_dump(printed.open, path, reading)
+        return with_input(replace(reading, captured=True), self._input)
+
+    def _check(self, reading: Reading, log: Spool, status: int) -> None:
+        name = os.path.basename(self.command.tool)
+        if log.disk_is_full or reading.killed_by == "SIGXFSZ":
+            place = (
+                self.request.keep or f"{tempfile.gettempdir()} (set TMPDIR to use another place)"
+            )
+            raise IrscopeError(f"no space is left for the dumps of {name} in {place}")
+        if reading.dumps:
+            return
+        said = without_reports(complaint(log)).strip()
+        ours = [flag for flag in self.command.family.printing if flag.lstrip("-") in said]
+        if status and ours:
+            raise IrscopeError(
+                f"{name} rejects {ours[0]}, which irscope adds to see the passes:\n{said}"
+            )
+        tips = "".join(f"\n{tip}" for message in reading.trailing if (tip := advice(message)))
+        if status:
+            how = f"was killed by {reading.killed_by}" if reading.killed_by else "failed"
+            raise IrscopeError(f"{name} {how} before its first pass:\n{said}{tips}".rstrip(":\n"))
+        raise IrscopeError(f"{name} dumped nothing; does the command name any passes?")

@@ -1,0 +1,73 @@
+"""What every kind of source can do."""
+
+from __future__ import annotations
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from irscope.errors import IrscopeError
+from irscope.ir.constants import human_size
+from irscope.progress import Checkpoint
+from irscope.readers.dump import Reading
+from irscope.readers.log import LogReader
+from irscope.readers.messages import Severity, advice
+from irscope.workspace.request import Request
+
+if TYPE_CHECKING:
+    from irscope.compiler.tool import PassHelp, Tool
+
+_POLL_SECONDS = 0.004
+_FIRST_PREVIEW_SECONDS = 0.08
+
+
+class Source(ABC):
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.run = 0  # goes up each time that the dumps are another run's
+
+    @abstractmethod
+    def read(self, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Reading]:
+        """The source as it is now. With `previews`, unfinished readings may come first."""
+
+    @property
+    def watched(self) -> list[str]:
+        """The paths whose change calls for another reading."""
+        return list(self.request.paths)
+
+    def tool(self, needed_for: str) -> Tool:
+        from irscope.compiler.tool import Tool
+
+        return Tool.find(self.request.mlir_opt, needed_for)
+
+    def pass_help(self) -> dict[str, PassHelp]:
+        return {}
+
+
+def follow_log(
+    reader: LogReader, is_open: Callable[[], bool], checkpoint: Checkpoint, *, previews: bool
+) -> Iterator[Reading]:
+    """Read until the writer is done, giving previews no faster than they can be used."""
+    due, shown = time.monotonic() + _FIRST_PREVIEW_SECONDS, reader.offset
+    while True:
+        was_open = is_open()
+        checkpoint(f"read {human_size(reader.offset)}")
+        if not reader.advance():
+            if not was_open:
+                return
+            time.sleep(_POLL_SECONDS)
+        if previews and reader.offset > shown and (started := time.monotonic()) > due:
+            shown, reading = reader.offset, reader.so_far()
+            if reading.dumps:
+                yield reading
+            due = time.monotonic() + max(0.2, 6 * (time.monotonic() - started))
+
+
+def no_dumps(name: str, reading: Reading, suggestion: str) -> IrscopeError:
+    """Say why there is nothing to show, in the compiler's words if it gave any."""
+    tips = [tip for said in reading.trailing if (tip := advice(said))]
+    errors = [said.headline for said in reading.trailing if said.severity >= Severity.ERROR]
+    if tips or errors:
+        return IrscopeError(f"{name} holds no pass dumps: " + "; ".join(errors[:1] + tips[:1]))
+    return IrscopeError(f"{name} holds no pass dumps; {suggestion}")

@@ -1,0 +1,64 @@
+"""Runs the real compilers and the installed command."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests" / "cases"
+IRSCOPE = str(Path(sys.executable).parent / "irscope")
+MATMUL = (
+    "builtin.module(func.func(convert-linalg-to-loops),canonicalize,cse,"
+    "convert-vector-to-scf,convert-scf-to-cf)"
+)
+
+
+def tool(name):
+    """The path of a compiler. Without it the test is skipped, except in CI."""
+    path = shutil.which(name) or shutil.which(name, path=Path(sys.executable).parent)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return path
+
+
+def irscope(*arguments, stdin=b"", cwd=None, env=None):
+    result = subprocess.run(
+        [IRSCOPE, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        cwd=cwd,
+        env=env and os.environ | env,
+        timeout=120,
+    )
+    result.out, result.err = (s.decode(errors="replace") for s in (result.stdout, result.stderr))
+    assert "Traceback" not in result.err, result.err
+    return result
+
+
+def irscope_json(command, *arguments, **options):
+    result = irscope(command, "--json", *arguments, **options)
+    assert result.returncode in (0, 1), result.err
+    return json.loads(result.out)
+
+
+def mlir_opt(source, pipeline, *flags, version=22, check=True):
+    command = [tool(f"mlir-opt-{version}"), source, f"--pass-pipeline={pipeline}", *flags]
+    return subprocess.run(list(map(str, command)), capture_output=True, check=check)
+
+
+def dump_tree(folder, source, pipeline, *flags, **options):
+    """With no flags, every pass is dumped after it runs."""
+    flags = flags or ["--mlir-print-ir-after-all"]
+    mlir_opt(source, pipeline, *flags, f"--mlir-print-ir-tree-dir={folder}", **options)
+    return folder
+
+
+def dump_log(path, source, pipeline, *flags, **options):
+    flags = flags or ["--mlir-print-ir-after-all"]
+    path.write_bytes(mlir_opt(source, pipeline, *flags, **options).stderr)
+    return path

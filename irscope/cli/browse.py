@@ -1,12 +1,83 @@
 """irscope SOURCE"""
 
-from irscope.cli import list as list_command
+import gc
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 from irscope.cli.invocation import Invocation
+from irscope.errors import IrscopeError
+from irscope.timeline.timeline import Timeline
+from irscope.workspace.paths import PathSource
 
+if TYPE_CHECKING:
+    from irscope.tui.state import State
 
-def browse(invocation: Invocation, against: object = None) -> int:
-    return run(invocation)
+# Worker threads hand the GIL back to the UI this often. Python's default is 5 ms.
+_SWITCH_SECONDS = 0.001
 
 
 def run(invocation: Invocation) -> int:
-    return list_command.run(invocation)
+    if not sys.stdout.isatty() or invocation.options.json:
+        from irscope.cli import list as list_command
+
+        return list_command.run(invocation)
+    return browse(invocation)
+
+
+def browse(
+    invocation: Invocation,
+    against: Timeline | None = None,
+    prepare: "Callable[[State], None] | None" = None,
+) -> int:
+    options = invocation.options
+    if not sys.stdout.isatty():
+        raise IrscopeError("the browser needs a terminal")
+    if invocation.command:
+        from irscope.compiler.command import Command
+
+        # Locations cost a second run where they would end up in the command's output file.
+        invocation.wants_locations |= Command(invocation.command).output is None
+    query = invocation.query(getattr(options, "search", None) or "")
+    source = invocation.source
+    for path in source.request.paths if not source.request.watch else ():
+        if path != "-" and not os.path.exists(path):
+            raise IrscopeError(f"{path}: No such file or directory; --watch waits for it")
+    if isinstance(source, PathSource):
+        source.start_listing()
+    _attach_terminal()
+    gc.disable()  # importing makes many objects and no garbage
+
+    from irscope.render.theme import load_theme
+    from irscope.tui.app import BrowserApp
+    from irscope.tui.browser import Browser
+    from irscope.tui.state import Searching, State
+
+    state = State(
+        load_theme(options.theme), invocation.focus, raw=options.raw, search=Searching(query)
+    )
+    state.other_run, state.against_other_run = against, against is not None
+    browser = Browser(state, source)
+    if prepare:
+        prepare(state)
+    app = BrowserApp(browser)
+    app.take_signals()
+    gc.freeze()
+    gc.enable()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        app.run(mouse=not options.no_mouse)
+    finally:
+        browser.close()
+    if state.timeline is None and state.source_error and not app.return_code:
+        raise IrscopeError(state.source_error)
+    return app.return_code or 0
+
+
+def _attach_terminal() -> None:
+    """Textual reads keys from the standard input and draws on the standard error."""
+    if not os.isatty(0):
+        os.dup2(os.open("/dev/tty", os.O_RDWR), 0)
+    if not os.isatty(2):
+        os.dup2(1, 2)

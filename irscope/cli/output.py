@@ -3,11 +3,10 @@
 import os
 import sys
 import time
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
-from irscope.render.text import Line, line_width, visible, visible_lines
+from irscope.render.text import Line, line_width, plain, visible, visible_lines
 
 _PROGRESS_DELAY_SECONDS = 0.5
 _PROGRESS_PERIOD_SECONDS = 0.1
@@ -54,16 +53,10 @@ class Output:
     def lines(self, lines: Iterable[Line]) -> None:
         """The text of each line must already be `visible`."""
         self.clear_progress()
-        paint = _painter(self._theme) if self.is_coloured else None
+        paint = _encoder(self._theme) if self.is_coloured else None
         remaining = iter(lines)
         while batch := list(islice(remaining, _LINES_PER_WRITE)):
-            if paint:
-                rows = [
-                    "".join([paint[role] + text for text, role in line]) + "\x1b[m"
-                    for line in batch
-                ]
-            else:
-                rows = ["".join([text for text, _ in line]).rstrip() for line in batch]
+            rows = map(paint, batch) if paint else map(str.rstrip, map(plain, batch))
             sys.stdout.buffer.write("\n".join([*rows, ""]).encode())
 
     def table(self, rows: Sequence[Sequence[Line]], right: Iterable[int] = ()) -> None:
@@ -95,25 +88,11 @@ def header(*titles: str) -> list[Line]:
     return [[(title, "muted")] for title in titles]
 
 
-class _Escapes(dict[str, str]):
-    """For each combination of roles, the escape sequence that switches to it."""
+def _encoder(theme_name: str | None) -> Callable[[Line], str]:
+    from irscope.render.ansi import Encoder
+    from irscope.render.theme import Depth, load_theme
 
-    def __init__(self, theme_name: str | None) -> None:
-        from irscope.render.theme import Depth, load_theme
-
-        super().__init__()
-        depth = Depth.detect()
-        # A command cannot know the terminal's background, so by default it uses its palette.
-        name = theme_name or os.environ.get("IRSCOPE_THEME") or "terminal"
-        self._theme = load_theme(name, Depth.ANSI if depth is Depth.NONE else depth)
-
-    def __missing__(self, roles: str) -> str:
-        from rich.console import COLOR_SYSTEMS
-
-        system = COLOR_SYSTEMS[self._theme.depth.value]
-        start = self._theme.style(roles).render("\0", color_system=system).partition("\0")[0]
-        self[roles] = escape = "\x1b[0;" + start[2:] if start else "\x1b[m"
-        return escape
-
-
-_painter = cache(_Escapes)
+    depth = Depth.detect()
+    # A command cannot know the terminal's background, so by default it uses its palette.
+    name = theme_name or os.environ.get("IRSCOPE_THEME") or "terminal"
+    return Encoder(load_theme(name, Depth.ANSI if depth is Depth.NONE else depth)).encode

@@ -68,6 +68,10 @@ class Row(NamedTuple):
     def line(self) -> int:
         return self.old if self.is_old else self.new
 
+    @property
+    def place(self) -> Place:
+        return Place(self.side.path, self.line, self.is_old)
+
 
 class Place(NamedTuple):
     """A line of the old or the new program."""
@@ -170,12 +174,10 @@ class Document:
                 return self._with(at, _opened_around(block, place, margin)).revealing(place, margin)
         return None
 
-    def place_near(self, row: int) -> Place | None:
-        """The first line of code at or after a row."""
-        for at in range(row, min(len(self), row + 4)):
-            if isinstance(found := self[at], Row):
-                return Place(found.side.path, found.line, found.is_old)
-        return None
+    def code_from(self, row: int, count: int) -> Iterator[Row]:
+        """The lines of code among some rows."""
+        rows = map(self.__getitem__, range(row, min(len(self), row + count)))
+        return (found for found in rows if isinstance(found, Row))
 
     def hunk_start(self, row: int, direction: int, kinds: frozenset[Kind]) -> int | None:
         """The row at which the next or the previous stretch of changes begins."""

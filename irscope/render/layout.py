@@ -84,7 +84,7 @@ def lay_out(
         )
         lines = diff.new.line_count - sum(s.diff.alignment.new_count for s in sections)
         if lines > 0:
-            blocks.append(Fold(f"the rest of the program, {plural(lines, 'unchanged line')}", rest))
+            blocks.append(Fold(f"{plural(lines, 'unchanged line')} elsewhere", rest))
     elif first_rows is None:
         for piece in _unchanged(diff, {section.diff.pair.side.path for section in sections}):
             if piece.chosen_spans():

@@ -1,6 +1,6 @@
 """Paints the rows of a document."""
 
-from collections.abc import Callable
+import re
 from dataclasses import dataclass
 
 from irscope.analysis.diff import Kind, Stats
@@ -9,10 +9,11 @@ from irscope.analysis.query import Matcher
 from irscope.render.code import Shortener, changed_words, highlighted, name_marks
 from irscope.render.document import Fold, Heading, Row
 from irscope.render.piece_lines import lines_of
-from irscope.render.text import Line, Mark, signed, visible
+from irscope.render.text import Line, Mark, marked, visible
 
 # Longer lines are read a window at a time.
 LONG_LINE = 6000
+_DIAGNOSTIC = re.compile(r"\b(?:(error|warning)|note|remark):")
 _SIGNS = {
     Kind.SAME: (" ", "", ""),
     Kind.REMOVED: ("-", "removed", "removed_line"),
@@ -44,8 +45,7 @@ class Painter:
     raw: bool = False
     matcher: Matcher | None = None
     shortener: Shortener | None = None
-    # More marks for a line, given its side, its number and its text.
-    extra: Callable[[Side, int, str], list[Mark]] | None = None
+    is_prose: bool = False  # compiler messages, not IR
 
     def number(self, row: Row, is_old: bool) -> str:
         pair, line = row.section.diff.pair, row.old if is_old else row.new
@@ -67,11 +67,13 @@ class Painter:
 
     def code(self, row: Row, is_old: bool, start: int = 0) -> Line:
         """One side of a row. `start` skips into a long line."""
-        side, line = side_of(row, is_old)
+        side = side_of(row, is_old)[0]
         text = self.text(row, is_old, start)
         marks = [] if row.kind is Kind.SAME else self._changes(row, is_old, text, start)
         matches = [(*span, "match") for span in self.matcher.spans(text)] if self.matcher else []
-        marks += matches + (self.extra(side, line, text) if self.extra else [])
+        if self.is_prose:
+            return marked(text, [*_diagnostic_marks(text), *matches])
+        marks += matches
         if self.shortener:
             text, marks = self.shortener.shorten(text, marks, matches)
         tint = sign_of(row, is_old)[2]
@@ -100,18 +102,22 @@ class Painter:
         return marks
 
 
-def stats_line(stats: Stats, *, words: bool = False) -> Line:
-    counts = (
-        (stats.added, signed(stats.added), "added"),
-        (stats.removed, signed(-stats.removed), "removed"),
+def _diagnostic_marks(text: str) -> list[Mark]:
+    found = _DIAGNOSTIC.search(text)
+    return [(found.start(), len(text), found[1] or "accent")] if found else []
+
+
+def stats_line(stats: Stats, *, words: bool = False, brief: bool = False) -> Line:
+    forms = ("+{}", "−{}", "{} rewired" if words else "~{}", "{} moved" if words else "↕{}")
+    return [
         (
-            stats.rewired,
-            f"{stats.rewired:,} rewired" if words else f"~{stats.rewired:,}",
-            "rewired",
-        ),
-        (stats.moved, f"{stats.moved:,} moved" if words else f"↕{stats.moved:,}", "moved"),
-    )
-    return [(f" {text}", role) for count, text, role in counts if count]
+            " "
+            + form.format(f"{round(count / 1000)}k" if brief and count > 1999 else f"{count:,}"),
+            role,
+        )
+        for count, form, role in zip(stats, forms, stats._fields, strict=True)
+        if count
+    ]
 
 
 def heading_line(heading: Heading) -> Line:

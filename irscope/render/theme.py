@@ -119,7 +119,7 @@ def _derive(palette: dict[str, str]) -> dict[str, str]:
         "comment": f"italic {palette['muted']}",
         "constant": f"italic {palette['string']}",
         "alias": f"underline {palette['attribute']}",
-        "focus": "bold underline",
+        "caret": "reverse",
     }
     has_tints = Color.parse(palette["background"]).triplet is not None
     return styles | (_tinted(palette) if has_tints else _untinted(palette))
@@ -137,6 +137,7 @@ def _tinted(palette: dict[str, str]) -> dict[str, str]:
         "border": tint(ink, 0.25),
         "bar": f"on {tint(ink, 0.08)}",
         "cursor": f"on {tint(ink, 0.14)}",
+        "cursor_line": f"on {tint(ink, 0.07)}",
         "selected": f"bold on {tint(palette['accent'], 0.28)}",
         "match": f"not underline #000000 on {palette['match']}",
         "current_match": f"bold underline #000000 on {palette['match']}",

@@ -34,10 +34,19 @@ class Follower:
         self._latest_run = -1
         self._thread: threading.Thread | None = None
 
-    def start(self, publish: Callable[[Update], None], checkpoint: Checkpoint) -> None:
-        self._thread = threading.Thread(
-            target=self._follow, args=[publish, checkpoint], daemon=True
-        )
+    def start(
+        self,
+        publish: Callable[[Update], None],
+        checkpoint: Checkpoint,
+        on_bug: Callable[[Exception], None],
+    ) -> None:
+        def follow() -> None:
+            try:
+                self._follow(publish, checkpoint)
+            except Exception as error:  # noqa: BLE001 - it must not die with the thread
+                on_bug(error)
+
+        self._thread = threading.Thread(target=follow, daemon=True)
         self._thread.start()
 
     def rerun(self) -> None:

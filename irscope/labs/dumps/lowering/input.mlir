@@ -1,0 +1,22 @@
+#loc2 = loc("copy_tile.mlir":2:22)
+#loc3 = loc("copy_tile.mlir":2:45)
+#loc4 = loc("copy_tile.mlir":2:69)
+module {
+  func.func @copy_tile(%arg0: memref<8x16xf32> loc("copy_tile.mlir":2:22), %arg1: memref<8x16xf32> loc("copy_tile.mlir":2:45), %arg2: memref<16xf32> loc("copy_tile.mlir":2:69)) {
+    %c0 = arith.constant 0 : index loc(#loc5)
+    %cst = arith.constant 0.000000e+00 : f32 loc(#loc6)
+    linalg.fill ins(%cst : f32) outs(%arg2 : memref<16xf32>) loc(#loc7)
+    %0 = vector.transfer_read %arg0[%c0, %c0], %cst : memref<8x16xf32>, vector<8x16xf32> loc(#loc8)
+    vector.transfer_write %0, %arg1[%c0, %c0] : vector<8x16xf32>, memref<8x16xf32> loc(#loc9)
+    return loc(#loc10)
+  } loc(#loc1)
+} loc(#loc)
+#loc = loc("copy_tile.mlir":0:0)
+#loc1 = loc("copy_tile.mlir":2:1)
+#loc5 = loc("copy_tile.mlir":3:9)
+#loc6 = loc("copy_tile.mlir":4:11)
+#loc7 = loc("copy_tile.mlir":5:3)
+#loc8 = loc("copy_tile.mlir":6:11)
+#loc9 = loc("copy_tile.mlir":7:3)
+#loc10 = loc("copy_tile.mlir":8:3)
+

@@ -1,0 +1,1 @@
+"""The browser. Panes draw one state, actions change it, and slow work runs in lanes."""

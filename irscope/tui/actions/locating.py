@@ -1,0 +1,45 @@
+"""From a source line or an error to the ops that came from there."""
+
+from dataclasses import replace
+
+from irscope.analysis.focus import Focus, Location
+from irscope.tui.browser import Browser
+from irscope.tui.prompt import Prompt
+
+
+def ask_location(browser: Browser) -> None:
+    def accept(text: str) -> None:
+        narrow_to(browser, Location.parse(text) if text.strip() else None)
+
+    browser.state.prompt = Prompt("only the ops from FILE:LINE:", "", accept)
+
+
+def narrow_to(browser: Browser, location: Location | None) -> None:
+    state, timeline = browser.state, browser.state.timeline
+    focus = Focus(state.focus.symbol, None, location)
+
+    def apply(_checked: None = None) -> None:
+        was = state.passes.current
+        state.focus, state.messages, state.passes = (
+            focus,
+            False,
+            state.passes.for_another_timeline(),
+        )
+        if state.timeline:
+            state.passes.rebuild(state.timeline, was and replace(was, scope=None, rewrite=None))
+
+    if location is None or timeline is None or ensure_locations(browser):
+        apply()
+    else:
+        browser.lanes.task.run(lambda _checkpoint: focus.check(timeline), apply)
+
+
+def ensure_locations(browser: Browser) -> bool:
+    """Run the command again with locations, if it has not printed them. True if it will."""
+    source = browser.follower.source
+    if not source.request.command or source.request.locations:
+        return False
+    source.request = replace(source.request, locations=True)
+    browser.follower.rerun()
+    browser.say("running the compiler again, with locations")
+    return True

@@ -1,0 +1,125 @@
+"""The Textual app: it passes events to the browser and frames to the canvas."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+from types import FrameType
+
+from textual import events
+from textual.app import App, ComposeResult
+
+from irscope.errors import IrscopeError
+from irscope.tui import inputs
+from irscope.tui.browser import Browser
+from irscope.tui.canvas import Canvas
+from irscope.tui.frame import Frame, compose
+
+# A key's frame waits this long for quick answers, so that most keys cause one paint.
+_PATIENCE_SECONDS = 0.02
+_SIGNALLED = 128
+
+
+class BrowserApp(App[None], inherit_bindings=False):
+    ENABLE_COMMAND_PALETTE = False
+    AUTO_FOCUS = None
+    ALLOW_SELECT = False
+
+    def __init__(self, browser: Browser) -> None:
+        super().__init__(ansi_color=True)
+        self.browser = browser
+        self.canvas = Canvas(browser.state.theme)
+        self._frame = Frame()
+        self._is_due = False
+        self._patience = 0.0
+        self._clicked = (0.0, 0)  # when and on which row
+        browser.terminal = self
+
+    def compose(self) -> ComposeResult:
+        yield self.canvas
+
+    def on_mount(self) -> None:
+        loop = asyncio.get_running_loop()
+
+        def wake() -> None:
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(self._schedule)
+
+        self.browser.lanes.wake = wake
+        self._patience = _PATIENCE_SECONDS
+        self._draw()
+
+    def take_signals(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
+            signal.signal(number, self._on_signal)
+        signal.signal(signal.SIGHUP, self._on_hangup)
+
+    def _on_signal(self, number: int, _frame: FrameType | None) -> None:
+        self.browser.lanes.post(lambda: self.exit(return_code=_SIGNALLED + number))
+
+    def _on_hangup(self, number: int, _frame: FrameType | None) -> None:
+        """The terminal is gone, and Textual would wait for ever to write its goodbye to it."""
+        self.browser.close()
+        os._exit(_SIGNALLED + number)
+
+    async def on_event(self, event: events.Event) -> None:
+        """Input is handled here, in order, so a held key costs one frame and not one each."""
+        browser, frame = self.browser, self._frame
+        if isinstance(event, events.Key):
+            inputs.press(browser, event.key, event.character)
+        elif isinstance(event, events.Paste):
+            inputs.paste(browser, event.text)
+        elif isinstance(event, events.MouseDown):
+            double = (
+                event.time - self._clicked[0] < self.CLICK_CHAIN_TIME_THRESHOLD
+                and event.y == self._clicked[1]
+            )
+            self._clicked = (0.0, 0) if double else (event.time, event.y)
+            inputs.click(browser, frame, event.x, event.y, double=double)
+        elif isinstance(event, events.MouseScrollDown | events.MouseScrollUp):
+            inputs.wheel(
+                browser, frame, event.x, 1 if isinstance(event, events.MouseScrollDown) else -1
+            )
+        elif isinstance(event, events.MouseEvent | events.AppFocus | events.AppBlur):
+            return
+        else:
+            await super().on_event(event)
+            if not isinstance(event, events.Resize):
+                return
+        self._schedule(_PATIENCE_SECONDS)
+
+    def _schedule(self, patience: float = 0.0) -> None:
+        self._patience = max(self._patience, patience)
+        if not self._is_due:
+            self._is_due = True
+            self.call_later(self._draw)
+
+    def _draw(self) -> None:
+        patience, self._patience, self._is_due = self._patience, 0.0, False
+        width, height = self.size
+        self.browser.refresh(patience)
+        self._frame = compose(self.browser, width, height)
+        self.canvas.show(self._frame.lines, self.browser.state.theme, width)
+
+    def copy(self, text: str) -> None:
+        self.copy_to_clipboard(text)
+
+    def hand_over(self, command: list[str]) -> None:
+        failure = None
+        with self.suspend():
+            # Ctrl+C in the editor is the editor's.
+            interrupt = signal.signal(signal.SIGINT, lambda *_: None)
+            try:
+                subprocess.run(command, stdout=sys.__stdout__, stderr=sys.__stderr__, check=False)
+            except OSError as error:
+                failure = error
+            signal.signal(signal.SIGINT, interrupt)
+        if failure:
+            raise IrscopeError(f"cannot run {command[0]}: {failure.strerror}")
+
+    def pause(self) -> None:
+        self.action_suspend_process()
+
+    def leave(self) -> None:
+        self.exit()

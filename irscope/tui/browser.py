@@ -1,0 +1,195 @@
+"""Keeps the state in step with the source and the selection. It knows nothing of Textual."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Protocol
+
+from irscope.analysis.compare import Comparison, compare
+from irscope.analysis.status import status_in
+from irscope.progress import Checkpoint
+from irscope.render.code import Shortener
+from irscope.render.summary import comparison_story
+from irscope.render.text import plural
+from irscope.timeline.step import Status, Step
+from irscope.timeline.timeline import Timeline
+from irscope.tui import upkeep
+from irscope.tui.entries import Entry
+from irscope.tui.lanes import Lanes, reraise
+from irscope.tui.pager import Pager
+from irscope.tui.searcher import Searcher
+from irscope.tui.state import State
+from irscope.workspace.follower import Follower, Update
+from irscope.workspace.source import Source
+
+_ROWS_SCANNED_AT_START = 80
+
+
+class Terminal(Protocol):
+    """What only the app can do."""
+
+    def copy(self, text: str) -> None: ...
+    def hand_over(self, command: list[str]) -> None: ...
+    def pause(self) -> None: ...
+    def leave(self) -> None: ...
+
+
+class Browser:
+    terminal: Terminal
+
+    def __init__(self, state: State, source: Source) -> None:
+        self.state = state
+        self.lanes = Lanes(partial(self.say, role="error"))
+        self.pager = Pager(state, self.lanes)
+        self.searcher = Searcher(state, self.lanes)
+        self.list_height = 20
+        self.cleanups: list[Callable[[], None]] = []
+        self._has_fixed_other_run = state.other_run is not None
+        self._upkeep_for: object = None
+        self._open(source)
+
+    def _open(self, source: Source) -> None:
+        self.follower = follower = Follower(source)
+        self.state.source_title = source.request.title
+        report = self.lanes.reporter("source")
+
+        def checkpoint(progress: str) -> None:
+            self.lanes.stand_aside()
+            report(progress)
+
+        def publish(update: Update) -> None:
+            opening = (
+                update.timeline and not self.state.has_moved and self._opening(update.timeline)
+            )
+            self.lanes.post(partial(self._update, follower, update, opening or None))
+            self.lanes.finish_progress("source")
+
+        follower.start(publish, checkpoint, lambda error: self.lanes.post(partial(reraise, error)))
+
+    def switch_source(self, source: Source) -> None:
+        self.follower.stop()
+        self.state.has_moved, self.state.mark = False, None
+        self._open(source)
+
+    def close(self) -> None:
+        self.follower.stop()
+        self.lanes.stop()
+        for cleanup in self.cleanups:
+            cleanup()
+
+    def say(self, text: str, role: str = "accent") -> None:
+        self.state.toast = (text, role)
+
+    def select(self, step: Step) -> None:
+        """Even one that is hidden."""
+        if self.state.timeline:
+            self.state.has_moved = True
+            self.state.passes.rebuild(self.state.timeline, Entry(step), show_kept=True)
+
+    def relist(self) -> None:
+        if self.state.timeline:
+            self.state.passes.rebuild(self.state.timeline, self.state.passes.current)
+
+    def compare_with(self, other: Timeline) -> None:
+        state, self._has_fixed_other_run = self.state, True
+        state.other_run, state.compared = other, {}
+        state.against_other_run, state.has_moved = True, False
+
+    def _opening(self, timeline: Timeline) -> Step | None:
+        """The row most worth seeing first."""
+        scanned = timeline.steps[:_ROWS_SCANNED_AT_START]
+        changed = (step for step in scanned if status_in(step, self.state.focus) is Status.CHANGED)
+        return timeline.failure or next(changed, None) or next(iter(scanned), None)
+
+    def _update(self, follower: Follower, update: Update, opening: Step | None) -> None:
+        state, old, new = self.state, self.state.timeline, update.timeline
+        if follower is not self.follower:
+            return
+        state.source_error = update.error
+        if new is None and not follower.source.request.watch:
+            self.terminal.leave()  # with nothing to show or wait for, the error belongs on stderr
+        if new is None or new is old:
+            return
+        was = state.passes.current
+        # A rerun that is still under way must not pull the selection back.
+        if old and was and old.finished and not new.finished and len(new) <= was.step.index:
+            return
+        state.timeline, state.shortener = new, Shortener(new.library.aliases)
+        state.passes, state.compared, state.values = state.passes.for_another_timeline(), {}, {}
+        state.mark = _counterpart(state.mark, old, new) if state.mark and old else None
+        if not self._has_fixed_other_run:
+            state.other_run = update.earlier
+        keep = _counterpart(was.step, old, new) if was and old else None
+        if opening and not state.has_moved and (new.failure or not update.earlier):
+            keep = opening
+        state.passes.rebuild(new, Entry(keep) if keep else None, show_kept=True)
+        if new.notices and new.finished and (not old or new.notices != old.notices):
+            more = f" (and {len(new.notices) - 1} more; see i)" if len(new.notices) > 1 else ""
+            self.say(new.notices[0] + more, "warning")
+        self.lanes.tool.cancel()
+
+    def refresh(self, patience: float = 0.0) -> None:
+        """Start whatever work the state calls for, and take in what is ready."""
+        for _ in range(3):  # a result can call for more work, as a search does for a page
+            self.lanes.drain()
+            self.searcher.sync()
+            self.pager.sync()
+            self.lanes.drain(patience)
+            patience /= 2
+        self.state.passes.scroll_to_selection(self.list_height)
+        self._keep_up()
+
+    def _keep_up(self) -> None:
+        state, passes, timeline = self.state, self.state.passes, self.state.timeline
+        in_sight = passes.entries[passes.top : passes.top + self.list_height]
+        nearby = [spec for offset in (1, -1) if (spec := state.page_spec(offset))]
+        wanted = (id(passes), in_sight, nearby, state.other_run, bool(state.compared))
+        if timeline is None or wanted == self._upkeep_for:
+            return
+        self._upkeep_for = wanted
+        focus, other = state.focus, None if state.compared else state.other_run
+        lane = self.lanes.background
+        everything = [*map(Entry, timeline), *(e for es in passes.children.values() for e in es)]
+
+        def deliver(batch: list[upkeep.Result]) -> None:
+            self.lanes.post(partial(self._apply, batch))
+
+        def work(checkpoint: Checkpoint) -> None:
+            upkeep.in_batches(upkeep.statuses(passes, in_sight, focus, checkpoint), deliver)
+            for spec in nearby:
+                self.pager.prepare(timeline, spec, lambda _progress: checkpoint(""))
+            upkeep.in_batches(upkeep.statuses(passes, everything, focus, checkpoint), deliver)
+            self.searcher.ledger(timeline, focus, checkpoint)
+            if other and timeline.finished:
+                lane.deliver(partial(self._compared, compare(other, timeline, focus, checkpoint)))
+            upkeep.in_batches(upkeep.line_counts(passes, in_sight, focus, checkpoint), deliver)
+            if timeline.finished and not state.pass_help:
+                lane.deliver(partial(setattr, state, "pass_help", self.follower.source.pass_help()))
+
+        lane.stream(work)
+
+    def _apply(self, batch: list[upkeep.Result]) -> None:
+        for result in batch:
+            result()
+        passes = self.state.passes
+        if self.state.timeline:
+            passes.rebuild(self.state.timeline, passes.current, show_kept=not passes.hide_unchanged)
+
+    def _compared(self, comparison: Comparison) -> None:
+        state = self.state
+        state.compared = {row.right: row for row in comparison.rows if row.right}
+        if self._has_fixed_other_run:
+            self.say(comparison_story(comparison))
+            parted = next((row.right for row in comparison.rows if row.differs and row.right), None)
+            if parted and not state.has_moved:
+                self.select(parted)
+        elif differing := sum(row.differs for row in state.compared.values()):
+            self.say(f"≠ marks {plural(differing, 'row')} unlike the run before; R shows how")
+
+
+def _counterpart(step: Step, old: Timeline, new: Timeline) -> Step | None:
+    """The same pass in another run: by name and occurrence, or failing that by position."""
+    nth = sum(other.name == step.name for other in old if other.index < step.index)
+    namesakes = [other for other in new if other.name == step.name]
+    if namesakes:
+        return namesakes[min(nth, len(namesakes) - 1)]
+    return new.at(step.index) or (new.steps[-1] if new.steps else None)

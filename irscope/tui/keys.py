@@ -1,0 +1,215 @@
+"""The one table of keys. It drives the browser, its footer, its help screen and docs/keys.md."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from irscope.render.text import Line, fit
+from irscope.tui.actions import (
+    exporting,
+    investigating,
+    labs,
+    locating,
+    moving,
+    searching,
+    tools,
+    viewing,
+)
+from irscope.tui.browser import Browser
+from irscope.tui.overlay import Item, ListOverlay
+from irscope.tui.state import State
+
+Action = Callable[[Browser], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    shown: str
+    meaning: str
+    actions: dict[str, Action]  # by character, or by Textual's name for a key that has none
+
+
+def _key(shown: str, meaning: str, action: Action, names: str = "") -> Binding:
+    return Binding(shown, meaning, dict.fromkeys((names or shown).split(), action))
+
+
+def _pair(
+    shown: str, meaning: str, action: Callable[..., None], size: float = 1, names: str = ""
+) -> Binding:
+    """Two keys for opposite directions. In `names`, a bar separates the two groups."""
+    groups = names.split("|") if names else shown.split()
+    actions: dict[str, Action] = {}
+    for group, amount in zip(groups, (size, -size), strict=True):
+        actions |= dict.fromkeys(group.split(), partial(_by, action, amount))
+    return Binding(shown, meaning, actions)
+
+
+def _by(action: Callable[..., None], amount: float, browser: Browser) -> None:
+    action(browser, amount)
+
+
+def _toggle(shown: str, meaning: str, flag: str) -> Binding:
+    return _key(shown, meaning, partial(viewing.toggle, flag=flag))
+
+
+def _layout(shown: str, meaning: str, flag: str) -> Binding:
+    return _key(shown, meaning, partial(viewing.toggle_layout, flag=flag))
+
+
+def show_help(browser: Browser) -> None:
+    blocks: list[list[Line]] = [
+        [[(group, "title")], *([(f"{b.shown:<14}", "key"), (b.meaning, "")] for b in bindings), []]
+        for group, bindings in KEYS.items()
+    ]
+    blocks.append(
+        [[("Signs", "title")], *([(f"{s:<14}", "key"), (m, "")] for s, m in SIGNS.items()), []]
+    )
+    columns: list[list[Line]] = [[] for _ in range(max(1, browser.state.width // _HELP_COLUMN))]
+    for block in blocks:
+        min(columns, key=len).extend(block)
+    rows = [
+        [
+            part
+            for column in columns
+            for part in fit(column[at] if at < len(column) else [], _HELP_COLUMN)
+        ]
+        for at in range(max(map(len, columns)))
+    ]
+    browser.state.overlay = ListOverlay("help", list(map(Item, rows)))
+
+
+def _quit(browser: Browser) -> None:
+    if browser.state.overlay:
+        browser.state.overlay = None
+    else:
+        browser.terminal.leave()
+
+
+_HELP_COLUMN = 66
+KEYS = {
+    "Move": [
+        _pair(
+            "j k", "down and up in the focused pane; arrows too", moving.move, names="j down|k up"
+        ),
+        _pair("J K", "next and previous pass, from either pane", moving.step),
+        _pair("G g", "last and first", moving.move, moving.FAR, "G end|g home"),
+        _pair("Space b", "a page down and up", moving.page, names="space pagedown|b pageup"),
+        _pair("Ctrl+D Ctrl+U", "half a page down and up", moving.page, 0.5, "ctrl+d|ctrl+u"),
+        _pair("l h", "scroll right and left", moving.sideways, names="l right|h left"),
+        _pair("] [", "next and previous hunk", moving.hunk),
+        _key("Tab", "switch pane", moving.switch_pane, "tab shift+tab"),
+        _key("Enter", "open a row or fold; a line's definitions and uses", moving.enter, "enter"),
+        _key("Ctrl+O", "back to the line before a jump", moving.jump_back, "ctrl+o"),
+        _key(":", "go to a pass", moving.go_to),
+    ],
+    "Search": [
+        _key("/", "count matches after every pass; or paste an error", searching.start),
+        _pair("n N", "next and previous match, on into other passes", searching.next_match),
+        _key("Ctrl+R", "automatic, literal or regex", searching.cycle_mode, "ctrl+r"),
+        _key("Ctrl+N", "let value names match any value", searching.toggle_any_names, "ctrl+n"),
+        _key("&", "filter the list by pass or function", moving.filter_list),
+        _key("@", "only the ops from one source line", locating.ask_location),
+        _key("u", "hide unchanged passes", viewing.hide_unchanged),
+    ],
+    "View": [
+        _layout("s", "side by side", "split"),
+        _layout("v", "the whole IR", "whole"),
+        _toggle("w", "wrap long lines", "wrap"),
+        _pair("} {", "more and less context", viewing.context),
+        _layout("a", "all rewired lines, and all repeats of an edit", "full"),
+        _toggle("t", "plain text diff, renumbering included", "raw"),
+        _key("L", "source locations", viewing.locations),
+        _toggle("M", "the compiler's messages", "messages"),
+        _key("i", "details: options, ops and scopes", viewing.details),
+        _toggle("I", "the details pane, on wide terminals", "details"),
+        _key("T", "next theme", viewing.next_theme),
+    ],
+    "Investigate": [
+        _key("m", "mark this pass as the base of the diff", viewing.mark),
+        _toggle("B", "blame: the pass that made each line", "blame"),
+        _key("o", "go to the pass that made this line", investigating.go_to_origin),
+        _key("H", "this line's history", investigating.show_history),
+        _key("c", "chart of ops by dialect, and of time", investigating.chart),
+        _key("p", "the rewrite patterns inside this pass", tools.rewrites),
+        _key("V", "run the program here and show its values", tools.values),
+        _key("!", "bisect with a shell command", investigating.bisect),
+        _key("r", "run the command, or read the dumps, again", investigating.rerun),
+        _key("R", "diff against the run before, or the other run", viewing.other_run),
+        _key("C", "compare with another run", investigating.compare_with),
+    ],
+    "Take away": [
+        _key("y", "copy the line", exporting.copy_line),
+        _key("Y", "copy the hunk", exporting.copy_hunk),
+        _key("W", "copy the whole IR", exporting.copy_program),
+        _key("S", "save the IR", exporting.save),
+        _key("X", "save a reproducer for this pass", exporting.save_reproducer),
+        _key("e", "open the IR in $EDITOR", exporting.edit),
+    ],
+    "Labs": [
+        _key("Q", "choose a lab, in `irscope demo`", labs.choose),
+        _key("=", "answer with the selected pass", labs.answer),
+        _key(".", "a hint", labs.hint),
+    ],
+    "Leave": [
+        _key("?", "this help", show_help),
+        _key("Esc", "close, stop or clear", viewing.clear, "escape"),
+        _key("Ctrl+Z", "suspend", lambda browser: browser.terminal.pause(), "ctrl+z"),
+        _key("q", "quit; Ctrl+C too", _quit),
+    ],
+}
+SIGNS = {
+    "● · ? ✗": "a pass changed, did not, is not known to, failed",
+    "▸ ! ≠ ◆": "several scopes; messages; unlike other run; mark",
+    "+ - ~": "a line added, removed, or given another operand",
+    "< >": "a line moved from here, and to here",
+}
+ACTIONS = {name: act for group in KEYS.values() for b in group for name, act in b.actions.items()}
+# An overlay covers the panes, so only keys that act on it, or on the whole app, get through.
+OVER_OVERLAY = {"enter", "escape", "q", "ctrl+z", "T"} | {
+    name for binding in KEYS["Move"][:6] if binding.shown != "J K" for name in binding.actions
+}
+IN_SEARCH_BAR = {"ctrl+r", "ctrl+n"}
+
+
+def footer_hints(state: State) -> list[tuple[str, str]]:
+    """The keys most likely to be wanted now, most useful first."""
+    if state.overlay:
+        return state.overlay.hints
+    if state.prompt:
+        return [
+            ("Enter", "go to the answer"),
+            ("Esc", "clear"),
+            ("Ctrl+R", "literal or regex"),
+            ("Ctrl+N", "any names"),
+        ]
+    entry = state.passes.current
+    hints = [("?", "help"), ("q", "quit")]
+    hints += [("=", "answer"), (".", "hint")] if state.lab else [("Q", "labs")] * state.offers_labs
+    hints += [("n", "next match"), ("Esc", "clear")] if state.search.result else [("/", "search")]
+    hints += [("M", "IR" if state.messages else "messages")] * bool(
+        state.messages or (entry and entry.step.messages)
+    )
+    if state.in_code:
+        return [
+            *hints,
+            ("Tab", "passes"),
+            ("]", "next hunk"),
+            ("Enter", "open"),
+            ("H", "history"),
+            ("B", "blame"),
+            ("y", "copy"),
+            ("w", "wrap"),
+        ]
+    hints += [
+        ("Tab", "diff"),
+        ("u", "show unchanged" if state.passes.hide_unchanged else "hide unchanged"),
+    ]
+    return [
+        *hints,
+        ("s", "split"),
+        ("v", "whole IR"),
+        ("i", "details"),
+        ("c", "chart"),
+        ("p", "patterns"),
+        ("m", "mark"),
+    ]

@@ -1,0 +1,150 @@
+"""Worker threads. Each lane runs one job at a time, and a new job cancels the one before."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from irscope.errors import Cancelled, IrscopeError
+from irscope.progress import Checkpoint
+
+T = TypeVar("T")
+_Job = Callable[[Checkpoint], None]
+# Background work stands aside for this long after a key, so that the answer is painted at once.
+_QUIET_SECONDS = 0.035
+_PROGRESS_DELAY_SECONDS = 0.25
+_PROGRESS_PERIOD_SECONDS = 0.2
+
+
+class Lanes:
+    """Results reach the UI thread through `drain`, so the state needs no locks."""
+
+    def __init__(self, on_error: Callable[[str], None]) -> None:
+        self.wake: Callable[[], None] = lambda: None
+        self.on_error = on_error
+        self.last_key = 0.0
+        self.progress: dict[str, str] = {}
+        self._inbox: deque[Callable[[], None]] = deque()
+        self.page = Lane(self, "page")
+        self.search = Lane(self, "search")
+        self.task = Lane(self, "task")
+        self.tool = Lane(self, "tool")
+        self.background = Lane(self, "background", yields=True)
+        self._all = (self.page, self.search, self.task, self.tool, self.background)
+
+    def post(self, callback: Callable[[], None]) -> None:
+        self._inbox.append(callback)
+        self.wake()
+
+    def drain(self, patience: float = 0.0) -> None:
+        """Apply finished work, waiting a moment for quick answers so that one paint shows all."""
+        deadline = time.monotonic() + patience
+        while True:
+            for lane in (self.search, self.task, self.page):
+                lane.idle.wait(max(0.0, deadline - time.monotonic()))
+            if not self._inbox:
+                return
+            for _ in range(len(self._inbox)):
+                try:
+                    self._inbox.popleft()()
+                except IrscopeError as error:
+                    self.on_error(str(error))
+
+    @property
+    def is_idle(self) -> bool:
+        return all(lane.idle.is_set() for lane in self._all) and not self._inbox
+
+    def stand_aside(self) -> None:
+        while time.monotonic() - self.last_key < _QUIET_SECONDS or not self.page.idle.is_set():
+            time.sleep(0.004)
+
+    def reporter(self, name: str) -> Checkpoint:
+        """A checkpoint that shows progress once the work has proved slow."""
+        due = time.monotonic() + _PROGRESS_DELAY_SECONDS
+
+        def report(progress: str) -> None:
+            nonlocal due
+            if progress and time.monotonic() > due:
+                due = time.monotonic() + _PROGRESS_PERIOD_SECONDS
+                self.post(partial(self.progress.__setitem__, name, progress))
+
+        return report
+
+    def finish_progress(self, name: str) -> None:
+        self.post(partial(self.progress.__setitem__, name, ""))
+
+    def stop(self) -> None:
+        for lane in self._all:
+            lane.cancel()
+        for lane in (self.search, self.tool):  # these own processes and temporary files
+            lane.idle.wait(1)
+
+
+class Lane:
+    def __init__(self, lanes: Lanes, name: str, *, yields: bool = False) -> None:
+        self.idle = threading.Event()
+        self.idle.set()
+        self._lanes = lanes
+        self._name = name
+        self._yields = yields
+        self._generation = self._running = 0
+        self._waiting: tuple[int, _Job, Callable[[str], None]] | None = None
+        self._lock = threading.Lock()
+
+    def run(
+        self,
+        work: Callable[[Checkpoint], T],
+        done: Callable[[T], None],
+        failed: Callable[[str], None] | None = None,
+    ) -> None:
+        """`work` runs in the lane; `done` or `failed` runs on the UI thread, unless out of date."""
+        self.stream(lambda checkpoint: self.deliver(partial(done, work(checkpoint))), failed)
+
+    def stream(self, job: _Job, failed: Callable[[str], None] | None = None) -> None:
+        """For jobs that `deliver` several results."""
+        with self._lock:
+            self._generation += 1
+            self._waiting = (self._generation, job, failed or self._lanes.on_error)
+            if self.idle.is_set():
+                self.idle.clear()
+                threading.Thread(target=self._work, name=self._name, daemon=True).start()
+
+    def deliver(self, callback: Callable[[], None]) -> None:
+        generation = self._running
+        self._lanes.post(lambda: callback() if generation == self._generation else None)
+
+    def cancel(self) -> None:
+        with self._lock:
+            self._generation += 1
+            self._waiting = None
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                waiting, self._waiting = self._waiting, None
+                if waiting is None:
+                    self.idle.set()
+                    return
+            self._running, job, failed = waiting
+            try:
+                job(partial(self._checkpoint, self._lanes.reporter(self._name)))
+            except Cancelled:
+                pass
+            except (IrscopeError, OSError) as error:
+                self.deliver(partial(failed, str(error)))
+            except Exception as error:  # noqa: BLE001 - a bug, raised again on the UI thread
+                self._lanes.post(partial(reraise, error))
+            self._lanes.finish_progress(self._name)
+
+    def _checkpoint(self, report: Checkpoint, progress: str) -> None:
+        if self._yields:
+            self._lanes.stand_aside()
+        if self._running != self._generation:
+            raise Cancelled
+        report(progress)
+
+
+def reraise(error: BaseException) -> None:
+    raise error

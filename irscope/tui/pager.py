@@ -1,0 +1,113 @@
+"""Keeps the page in step with the selected row, and the same code in view."""
+
+from collections.abc import Callable
+from functools import partial
+
+from irscope.bounded import BoundedCache
+from irscope.progress import Checkpoint
+from irscope.render.document import Place
+from irscope.render.layout import CHANGES
+from irscope.timeline.timeline import Timeline
+from irscope.tui.lanes import Lanes
+from irscope.tui.pages import Page, PageSpec, pages
+from irscope.tui.state import State
+
+# By blocks, so that the selected row and both of its neighbours fit at any size seen so far.
+_CACHED_BLOCKS = 150_000
+_SMALLEST_WEIGHT = _CACHED_BLOCKS // 12
+
+
+class Pager:
+    def __init__(self, state: State, lanes: Lanes) -> None:
+        self._state = state
+        self._lane = lanes.page
+        self._asked: PageSpec | None = None
+        self._timeline: Timeline | None = None
+        self._cache = BoundedCache[PageSpec, Page](_CACHED_BLOCKS)
+        self.when_shown: Callable[[], None] | None = None
+
+    def sync(self) -> None:
+        state = self._state
+        timeline, spec = state.timeline, state.page_spec()
+        if timeline is not self._timeline:
+            self._timeline, self._cache = timeline, BoundedCache(_CACHED_BLOCKS)
+        if spec == self._asked:
+            self._follow_up()
+            return
+        self._asked = spec
+        self._lane.cancel()
+        if timeline is None or spec is None:
+            state.page = None
+        elif page := self._cache.get(spec):
+            self._show(page)
+        else:
+            show = lambda page: self._lane.deliver(partial(self._show, page))  # noqa: E731
+            self._lane.stream(partial(self.prepare, timeline, spec, each=show))
+
+    def prepare(
+        self,
+        timeline: Timeline,
+        spec: PageSpec,
+        checkpoint: Checkpoint,
+        each: Callable[[Page], None] | None = None,
+    ) -> None:
+        cache = self._cache
+        known = cache.get(spec)
+        for page in [known] if known else pages(timeline, spec, checkpoint):
+            if each:
+                each(page)
+        cache.put(spec, page, max(_SMALLEST_WEIGHT, len(page.document.blocks)))
+
+    def _show(self, page: Page) -> None:
+        state, view, old = self._state, self._state.view, self._state.page
+        same_pass = (
+            old is not None and old.title == page.title and old.spec.messages == page.spec.messages
+        )
+        rerun = same_pass and old is not None and old.spec.entry.step is not page.spec.entry.step
+        places = self._places(old, page) if old and (view.pinned or page.spec.layout.whole) else []
+        cursor, top = view.cursor, view.top
+        state.page, view.document = page, page.document
+        if page.stats is not None and page.spec.is_own_diff:
+            state.passes.stats[page.spec.entry] = page.stats
+        if rerun:
+            view.go(cursor, top)
+        elif not any(view.reveal(place, cursor - top) for place in places):
+            self._go_to_start(page)
+        self._follow_up()
+
+    def _go_to_start(self, page: Page) -> None:
+        view = self._state.view
+        view.column = 0
+        view.go(0, 0)
+        if page.start:
+            view.reveal(page.start, 0)
+        elif page.is_listing and (change := view.document.hunk_start(-1, 1, CHANGES)):
+            view.go(change)
+
+    def _places(self, old: Page, new: Page) -> list[Place]:
+        """Where the line under the cursor, or failing that its function, is on the new page."""
+        view = self._state.view
+        code = list(view.document.code_from(view.cursor, 30))
+        if not code or old.spec.messages or new.spec.messages:
+            return []
+        order = [(page.spec.entry.step.index, page.spec.entry.position) for page in (old, new)]
+        if order[0] == order[1]:
+            return [row.place for row in code]
+        # The next pass starts from this one's new side, and the last ended at this one's old side.
+        forwards = order[1] > order[0]
+        for row in code:
+            pair = row.section.diff.pair
+            side, line = (pair.new, row.new) if forwards else (pair.old, row.old)
+            if side and line >= 0:
+                return [
+                    Place(side.path, line, forwards),
+                    Place(side.path, line, False),
+                    Place(side.path, 0, forwards),
+                ]
+        return []
+
+    def _follow_up(self) -> None:
+        page = self._state.page
+        if self.when_shown and page and page.spec == self._asked and page.stats is not None:
+            action, self.when_shown = self.when_shown, None
+            action()

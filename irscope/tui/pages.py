@@ -1,0 +1,147 @@
+"""Works out everything that the centre and the details pane show for one row. Runs in a lane."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from irscope.analysis.blame import Credit, blame
+from irscope.analysis.compare import Compared
+from irscope.analysis.diff import Diff, Stats
+from irscope.analysis.focus import Focus
+from irscope.analysis.messages import message_tree
+from irscope.analysis.pairing import HEAD
+from irscope.ir.node import Container, find
+from irscope.progress import Checkpoint
+from irscope.readers.messages import Severity
+from irscope.render.document import Document, Place
+from irscope.render.layout import Layout, lay_out
+from irscope.render.text import Part
+from irscope.timeline.step import Status, Step, scope_label
+from irscope.timeline.timeline import Timeline
+from irscope.tui.entries import Entry
+
+_FIRST_SCREEN_ROWS = 120
+# A diff of fewer lines than this is done before a first screen would be worth painting.
+_QUICK_LINES = 6000
+
+
+@dataclass(frozen=True, slots=True)
+class PageSpec:
+    entry: Entry
+    focus: Focus
+    layout: Layout
+    raw: bool
+    base: Step | None  # the marked pass
+    against: Compared | None  # the same row of another run
+    messages: bool
+    blame: bool
+
+    @property
+    def is_own_diff(self) -> bool:
+        return not (self.base or self.against or self.messages or self.raw)
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    spec: PageSpec
+    title: str
+    caption: str  # what is shown, if not the pass's own diff
+    document: Document
+    notes: list[Part] = field(default_factory=list)
+    stats: Stats | None = None
+    start: Place | None = None
+    is_listing: bool = False  # one program, not a diff
+    ops: dict[str, int] | None = None
+    scopes: list[tuple[str, Stats]] = field(default_factory=list)
+    credits: list[Credit] | None = None
+
+
+def pages(timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint) -> Iterator[Page]:
+    """A first screen if the whole would be slow, and then the whole."""
+    entry, step = spec.entry, spec.entry.step
+    title = f"{step.index} {step.name}"
+    if spec.messages:
+        said = message_tree(step)
+        document = lay_out(Diff(said, said), Layout(whole=True), checkpoint)
+        caption = "messages" if step.messages else "no messages"
+        yield Page(
+            spec, title, caption, document, _notes(entry)[1:], Stats(), is_listing=True, ops={}
+        )
+        return
+    if entry.is_child or (len(step.scopes) == 1 and step.scopes[0]):
+        title += f" · {entry.label or step.scope_label(step.scopes[0]).rpartition(' › ')[2]}"
+    diff, caption = _diff(spec)
+    page = Page(spec, title, caption, Document([]), _notes(entry))
+    if (
+        sum(pair.side.piece.line_count for pair in diff.pairs) > _QUICK_LINES
+        and not spec.layout.whole
+    ):
+        first = lay_out(diff, spec.layout, checkpoint, first_rows=_FIRST_SCREEN_ROWS)
+        if len(first):
+            yield replace(page, document=first)
+    each = [(piece.pair.side.scope, piece.stats) for piece in diff.piece_diffs(checkpoint)]
+    stats = Stats(*map(sum, zip(*(stats for _, stats in each), strict=True)))
+    if not any(stats):
+        page = _without_changes(page, diff)
+        if not page.is_listing:
+            diff = replace(diff, old=diff.focus.narrow(step.before.root))
+    listing = spec.layout.whole or page.is_listing
+    yield replace(
+        page,
+        document=lay_out(diff, replace(spec.layout, whole=listing), checkpoint),
+        stats=stats,
+        is_listing=listing,
+        ops=diff.op_changes(checkpoint) if any(stats) else {},
+        scopes=[(scope_label(scope, diff.new, diff.old), s) for scope, s in each if any(s)],
+        credits=_credits(timeline, spec, checkpoint),
+    )
+
+
+def _diff(spec: PageSpec) -> tuple[Diff, str]:
+    entry, focus = spec.entry, spec.entry.narrowed(spec.focus)
+    if spec.against and (whole := spec.against.diff):
+        old, new = focus.narrow(whole.old), focus.narrow(whole.new)
+        return Diff(old, new, focus, spec.raw), "against the other run"
+    if spec.base and spec.base is not entry.step and not entry.rewrite:
+        first, last = sorted((spec.base, entry.step), key=lambda step: step.index)
+        between = Diff.between(first.after, last.after, focus, raw=spec.raw)
+        return between, f"from {first.index} to {last.index}"
+    return entry.diff(spec.focus, raw=spec.raw), ""
+
+
+def _without_changes(page: Page, diff: Diff) -> Page:
+    """With no diff to show, show the program, at the scope that the pass ran on."""
+    entry, step = page.spec.entry, page.spec.entry.step
+    if page.caption:
+        return replace(page, caption=f"{page.caption}: no difference", is_listing=True)
+    if step.verdict is not Status.INPUT and step.has_unexplained(entry.scope or ()):
+        if step.previous.root.seen and not entry.rewrite:
+            return replace(page, caption="not blamed on this pass")
+        caption = "first seen"
+    else:
+        unchanged = step.status is Status.CHANGED or entry.rewrite
+        caption = "unchanged" if unchanged else step.status.value
+    scope = next(iter(step.scopes), ())
+    node = find(diff.new, scope) if scope else None
+    path = (*scope, HEAD) if isinstance(node, Container) else scope
+    start = Place(path, 0, is_old=False) if node else None
+    return replace(page, caption=caption, is_listing=True, start=start)
+
+
+def _notes(entry: Entry) -> list[Part]:
+    """The compiler's error, if there is one, and then our own notes."""
+    step = entry.step
+    if entry.rewrite:
+        return [("", ""), (entry.rewrite.note, "warning")]
+    worst = max(step.messages, key=lambda said: said.severity, default=None)
+    error = worst.headline if worst and worst.severity >= Severity.ERROR else ""
+    return [(error, "error"), *((note, "warning") for note in step.notes)]
+
+
+def _credits(timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint) -> list[Credit] | None:
+    if (
+        not spec.blame
+        or spec.entry.rewrite
+        or (spec.base and spec.base.index > spec.entry.step.index)
+    ):
+        return None
+    return blame(timeline, spec.entry.step, spec.entry.narrowed(spec.focus), checkpoint)

@@ -1,0 +1,1 @@
+"""Each pane turns the state into lines."""

@@ -1,0 +1,101 @@
+"""The search bar at the top, the lab's question below it, and the footer."""
+
+from irscope.analysis.query import Mode
+from irscope.render.text import Line, crop, fit, line_width, plural, under, visible, wrapped
+from irscope.tui.prompt import Prompt
+from irscope.tui.state import State
+
+Hint = tuple[str, str]
+
+
+def _typed(prompt: Prompt, room: int) -> Line:
+    left, right = map(visible, prompt.halves)
+    line = [(left, "strong"), (right[:1] or " ", "caret"), (right[1:], "strong")]
+    return crop(line, max(0, line_width(line[:2]) - room), room)
+
+
+def search_bar(state: State, width: int) -> list[Line]:
+    """A second line is added when the answer does not fit beside the query."""
+    query, prompt = state.search.query, state.prompt
+    line: Line = [(" / ", "title")]
+    if prompt and prompt.is_search:
+        line += _typed(prompt, max(1, width - 4))
+    elif query.text:
+        line.append((visible(query.text), "strong"))
+    elif not state.focus.location:
+        line.append((f"search the {'messages' if state.messages else 'IR'} of every pass", "muted"))
+    line += [(f" in @{visible(state.focus.symbol or '')}", "warning")] * bool(state.focus.symbol)
+    line += [(f" from {visible(str(state.focus.location))}", "warning")] * bool(
+        state.focus.location
+    )
+    answer = _answer(state)
+    gap = width - line_width(line) - line_width(answer) - 1
+    if width < 120 and (query.text or state.focus.location or (prompt and prompt.is_search)):
+        first = [
+            *line,
+            (" " * (width - line_width(line) - line_width(answer[:2]) - 1), ""),
+            *answer[:2],
+        ]
+        lines = [first, [("   ", ""), *answer[3:]]]
+    else:
+        lines = [[*line, (" " * max(2, gap), ""), *answer]]
+    return [under(fit(line, width), "bar") for line in lines]
+
+
+def _answer(state: State) -> Line:
+    """The mode, the count here, a separator and the story."""
+    searching, entry = state.search, state.passes.current
+    found = searching.result
+    if searching.problem:
+        return [("", ""), ("", ""), ("", ""), (visible(searching.problem), "error")]
+    if found is None or found.ledger.timeline is not state.timeline:
+        return [] if searching.query.text else [(visible(state.source_title)[-60:], "muted")]
+    mode = "regex" if found.matcher.is_regex else "literal"
+    mode += (
+        " (forced)" * (searching.query.mode is not Mode.AUTO)
+        + ", any names" * searching.query.any_names
+    )
+    here = found.counts[entry.step.index - found.counts[0].step.index].count if entry else 0
+    story = found.story()
+    if state.messages:
+        story = [f"in the messages of {plural(sum(row.count > 0 for row in found.counts), 'pass')}"]
+    elif len(story) > 2 or (
+        len(story) == 2 and story[0].startswith("introduced") and story[1].startswith("added")
+    ):
+        story = [clause for clause in story if not clause.startswith("added")]
+    return [
+        (f"{mode} · " * bool(searching.query.text), "muted"),
+        (f"{plural(here, 'line')} here", ""),
+        (" · ", "muted"),
+        (visible(" · ".join(story)), "title" if found.peak else "warning"),
+    ]
+
+
+def lab_bar(state: State, width: int) -> list[Line]:
+    if state.lab is None:
+        return []
+    progress, questions = state.lab, state.lab.lab.questions
+    count = f" ({progress.question + 1} of {len(questions)})" * (len(questions) > 1)
+    lines = wrapped(f"Lab{count}: {questions[progress.question].text}", width - 2, "strong")
+    lines += wrapped(progress.reply[0], width - 2, progress.reply[1])
+    return [under(fit([("▌", "title"), *line], width), "bar") for line in lines]
+
+
+def footer(state: State, width: int, hints: list[Hint], progress: str) -> list[Line]:
+    prompt = state.prompt
+    if prompt and not prompt.is_search:
+        label = [(f" {prompt.label} ", "title")]
+        lines = [[*label, *_typed(prompt, max(1, width - line_width(label)))]]
+    elif state.toast:
+        lines = [
+            [(" ", ""), *line] for line in wrapped(state.toast[0], width - 2, state.toast[1])[:3]
+        ]
+    else:
+        busy = [(f" {visible(progress)}… ", "warning")] if progress else []
+        line: Line = []
+        for key, meaning in hints:
+            hint = [(f" {key}", "key"), (f" {meaning} ", "muted")]
+            if line_width(line + hint + busy) <= width:
+                line += hint
+        lines = [[*fit(line, max(0, width - line_width(busy))), *busy]]
+    return [under(fit(line, width), "bar") for line in lines or [[]]]

@@ -1,0 +1,123 @@
+"""The pass list."""
+
+from irscope.analysis.ledger import Count
+from irscope.analysis.search import Search
+from irscope.ir.node import Node, find, pieces
+from irscope.render.rows import stats_line
+from irscope.render.summary import SEVERITY_ROLES, STATUS_SIGNS, delta_part, heat
+from irscope.render.text import Line, fit, line_width, over, shorten, under, visible
+from irscope.timeline.step import Status
+from irscope.tui.entries import Entry
+from irscope.tui.state import State
+
+
+def title(state: State) -> Line:
+    passes, timeline = state.passes, state.timeline
+    if timeline is None:
+        return [("passes", "")]
+    real = [Entry(step) for step in timeline if step.verdict is not Status.INPUT]
+    known = [status for entry in real if (status := passes.status(entry))]
+    changed = f"{known.count(Status.CHANGED)} of {len(real)} changed"
+    text = changed if len(known) == len(real) else f"{len(real)} passes"
+    text += "…" * (not timeline.finished)
+    line = [(text, "")]
+    line += [(" · rest hidden", "warning")] * passes.hide_unchanged
+    return line + [(f" & {visible(passes.filter)}", "warning")] * bool(passes.filter)
+
+
+def wanted_width(state: State) -> int:
+    """Room for the longest name, with its number, signs and figures."""
+    steps = state.timeline.steps if state.timeline else ()
+    names = [len(step.name) for step in steps] + [len(e.label) + 2 for es in state.passes.children.values() for e in es[:50]]
+    return max(20, *names, 0) + 22
+
+
+def draw(state: State, width: int, height: int) -> list[Line]:
+    passes, timeline = state.passes, state.timeline
+    if timeline is None or not passes.entries:
+        return [[(" no pass matches" if timeline else "", "muted")]]
+    found = state.search.result
+    found = found if found and found.ledger.timeline is timeline else None
+    entries = passes.entries[passes.top : passes.top + height]
+    counts = [_count(state, found, entry) if found else None for entry in entries]
+    digits = len(str(timeline.steps[-1].index))
+    lines = []
+    for at, (entry, count) in enumerate(zip(entries, counts, strict=True), passes.top):
+        right = _figures(state, entry, count, found.peak if found else 0, width)
+        line = _name(state, entry, digits, width - line_width(right), at == passes.selected)
+        if count and count.delta and found:
+            line = under(line, f"strong {heat(max(count.count, 1), max(found.peak, 1))}")
+        line, cell = (line + right[:-1], right[-1:]) if count and count.count else (line + right, [])
+        if at == passes.selected:
+            line = over(line, "cursor" if state.in_code else "selected")
+        lines.append(fit(line + cell, width))
+    return lines
+
+
+def _name(state: State, entry: Entry, digits: int, width: int, selected: bool) -> Line:
+    step, status = entry.step, state.passes.status(entry)
+    status = status or (None if entry.is_child else step.verdict)
+    sign, role = STATUS_SIGNS[status]
+    number = "" if entry.is_child else str(step.index)
+    line = [("▌" if selected else " ", "accent"), (f"{number:>{digits}} ", "muted")]
+    line.append((f"{'  ' * entry.is_child}{sign} ", role))
+    flags = [] if entry.is_child else _flags(state, entry)
+    name = shorten(visible(entry.label or step.name), max(1, width - line_width(line + flags)))
+    quiet = status is Status.UNCHANGED
+    line.append((name, "error" if role == "error" else "muted" if quiet else ""))
+    return fit([*line, *flags], width)
+
+
+def _flags(state: State, entry: Entry) -> Line:
+    step, flags = entry.step, []
+    if step in state.passes.children:
+        flags.append((" ▾", "muted"))
+    elif len(step.runs) > 1:
+        flags.append((" ▸", "muted"))
+    if step.severity:
+        flags.append((" !", SEVERITY_ROLES[step.severity]))
+    if (compared := state.compared.get(step)) and compared.differs:
+        flags.append((" ≠", "warning strong"))
+    if step is state.mark:
+        flags.append((" ◆", "title"))
+    return flags
+
+
+def _figures(state: State, entry: Entry, count: Count | None, peak: int, width: int) -> Line:
+    if count:
+        text, role = delta_part(count)
+        cell = f" {count.count:>{len(f'{peak:,}')},} "
+        return [
+            (f" {text} " if text else "", role),
+            (cell, heat(count.count, max(peak, count.count))),
+        ]
+    stats = state.passes.stats.get(entry)
+    if not stats:
+        return []
+    if stats.added or stats.removed:
+        stats = stats._replace(rewired=0, moved=0)
+    return [*stats_line(stats, brief=width < 44), (" ", "")]
+
+
+def _count(state: State, found: Search, entry: Entry) -> Count | None:
+    step = entry.step
+    if not entry.is_child:
+        return found.counts[step.index - found.counts[0].step.index]
+    if state.messages:
+        return None
+
+    def within(node: Node | None) -> int:
+        known, total = state.search.piece_counts, 0
+        for piece, _ in pieces(node) if node else ():
+            if piece.text not in known:
+                known[piece.text] = found.matcher.count(state.focus.text(piece))
+            total += known[piece.text]
+        return total
+
+    roots = (
+        (entry.rewrite.before, entry.rewrite.after)
+        if entry.rewrite
+        else (step.outcome.baseline, step.after.root)
+    )
+    before, after = (within(find(state.focus.narrow(root), entry.scope or ())) for root in roots)
+    return Count(step, after, after - before)

@@ -4,13 +4,15 @@ import re
 from dataclasses import dataclass, field
 
 from irscope.errors import IrscopeError
+from irscope.ir.language import Language
 from irscope.ir.node import Container, Node, Piece, Scope, find, pieces
 from irscope.ir.store import Store, Text
 from irscope.timeline.timeline import Timeline
 
 _SPEC = re.compile(r"(.+?):(\d+)(?::\d+)?")
 _IN_MESSAGE = re.compile(
-    r'loc\((?:\w+[(\[]|"[^"]*"\()*"([^"]+)":(\d+):\d+|^\s*([^\s:"]+):(\d+):\d+: (?:error|warning|note|remark)',
+    r'loc\((?:\w+[(\[]|"[^"]*"\()*"([^"]+)":(\d+):\d+'
+    r'|^\s*([^\s:"]+):(\d+):\d+: (?:error|warning|note|remark)',
     re.MULTILINE,
 )
 _NOTHING = Store().intern(b"")
@@ -52,6 +54,8 @@ class Focus:
     location: Location | None = None
     _narrowed: dict[Node, Node | None] = field(default_factory=dict, compare=False, repr=False)
     _lines: dict[Text, list[int]] = field(default_factory=dict, compare=False, repr=False)
+    # Languages in which some dumps do not say what their locations are. Filled in by `check`.
+    _unlocatable: set[Language] = field(default_factory=set, compare=False, repr=False)
 
     def narrow(self, root: Container) -> Container:
         """Just the chosen scopes, with no text around them."""
@@ -78,7 +82,7 @@ class Focus:
         """The lines of the piece that came from the location, or None for all of them."""
         if self.location is None:
             return None
-        if piece.located is None:
+        if piece.located is None or piece.language in self._unlocatable:
             return []
         if piece.located not in self._lines:
             self._lines[piece.located] = _lines_from(piece, self.location)
@@ -98,11 +102,23 @@ class Focus:
             self.symbol in r.symbols or self.symbol == r.symbol for r in roots
         ):
             raise IrscopeError(f"no function or module is named @{self.symbol}")
-        if self.location and not any(
-            piece.located for step in timeline for piece, _ in pieces(step.after.root)
-        ):
-            flag = timeline.steps[0].after.root.language.locations_flag
-            raise IrscopeError(f"these dumps have no locations; rerun the compiler with {flag}")
+        if self.location:
+            self._check_locations(timeline)
+
+    def _check_locations(self, timeline: Timeline) -> None:
+        """Lines that only some dumps can place would seem to come and go with those passes."""
+        roots = dict.fromkeys(step.after.root for step in timeline)
+        distinct = {piece for root in roots for piece, _ in pieces(root)}
+        located = [(piece.language, piece.located) for piece in distinct if piece.located]
+        self._unlocatable.update(
+            language for language, text in located if not language.spells_out_locations(text)
+        )
+        first = timeline.steps[0].after.root.language
+        if not located or first in self._unlocatable:
+            lack = "do not all say what their locations are" if located else "have no locations"
+            raise IrscopeError(
+                f"these dumps {lack}; rerun the compiler with {first.locations_flag}"
+            )
 
 
 EVERYTHING = Focus()

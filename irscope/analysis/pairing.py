@@ -61,7 +61,7 @@ def _pair(
     if old and new:
         if old[0] is new[0] and old[1] == new[1] and not (moved or everything):
             return
-        if type(old[0]) is not type(new[0]):
+        if not _comparable(old[0], new[0]):
             _pair(old, None, False, everything, pairs)
             old = None
     if not any(place and isinstance(place[0], Container) for place in (old, new)):
@@ -89,6 +89,10 @@ def _pair(
             _pair(old_parts[partner], part, moved or not stays, everything, pairs)
     for at in reversed(removed):
         _pair(old_parts[old_keys[at]], None, False, everything, pairs)
+
+
+def _comparable(old: Node, new: Node) -> bool:
+    return isinstance(old, Piece) == isinstance(new, Piece) and old.language is new.language
 
 
 def _side(place: _Place | None) -> Side | None:
@@ -137,7 +141,7 @@ def _match_by_content(old: dict[str, Node], new: dict[str, Node]) -> dict[str, s
     scored = []
     for new_key, after in new.items():
         for old_key, before in old.items():
-            if type(before) is not type(after):
+            if not _comparable(before, after):
                 continue
             if before.symbol is None and after.symbol is None:
                 scored.append(
@@ -160,9 +164,9 @@ def _match_by_content(old: dict[str, Node], new: dict[str, Node]) -> dict[str, s
 def _with_relocations(pairs: list[Pair]) -> list[Pair]:
     """Linking and outlining carry a function to another parent."""
 
-    def name(side: Side) -> tuple[str, str | None] | None:
-        is_op = side.scope == side.path
-        return (side.piece.op, side.piece.symbol) if is_op and side.piece.symbol else None
+    def name(side: Side) -> tuple[object, ...] | None:
+        piece, is_op = side.piece, side.scope == side.path
+        return (piece.language, piece.op, piece.symbol) if is_op and piece.symbol else None
 
     gone = {name(pair.old): pair.old for pair in pairs if pair.old and not pair.new}
     gone.pop(None, None)

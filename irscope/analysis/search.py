@@ -11,6 +11,7 @@ from irscope.errors import IrscopeError
 from irscope.forked import Forked
 from irscope.ir.node import Node, pieces
 from irscope.progress import Checkpoint, unattended
+from irscope.readers.dump import Caveat
 from irscope.timeline.step import Status, Step
 
 _PIECES_PER_CHECK = 64
@@ -59,7 +60,7 @@ class Search:
         elif origin.delta == origin.count:
             clauses = [f"introduced {_by(origin.step)}"]
         else:
-            clauses = [f"first seen at {origin.step.index} {origin.step.name}, origin unknown"]
+            clauses = [f"first seen at {origin.step.index} {origin.step.name}, {_cause(origin)}"]
         credited = origin if origin.delta == origin.count else None
         adders = [row for row in self.counts if (row.delta or 0) > 0 and row is not credited]
         if adders:
@@ -70,14 +71,26 @@ class Search:
         if end and (end.delta or 0) < 0:
             clauses.append(f"last removed {_by(end.step)}")
         elif end:
-            clauses.append(f"gone by {end.step.index} {end.step.name}, cause unknown")
+            clauses.append(f"gone by {end.step.index} {end.step.name}, {_cause(end, 'cause')}")
         return clauses
+
+
+def _cause(row: Count, what: str = "origin") -> str:
+    """The most that can be said of a change that is not known to be the pass's work."""
+    step = row.step
+    if step.translation and step.previous.root.children:
+        return f"where {step.translation}"
+    if Caveat.AFTER_LOOPS in step.caveats:
+        return "the work of that pass or of the loop passes before it"
+    return f"{what} unknown"
 
 
 def _by(step: Step) -> str:
     if step.is_milestone:
         return f"on the way to {step.index} {step.name}"
     inside = f" (or by {step.ran_inside} around it)" if step.ran_inside else ""
+    if Caveat.LOOP_RUN in step.caveats:
+        inside = " (or by the loop passes before it)"
     return f"by {step.index} {step.name}{inside}"
 
 

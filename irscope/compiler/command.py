@@ -3,7 +3,8 @@
 import os
 import re
 import shutil
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 _FlagNames = re.Pattern[str]
 
@@ -18,6 +19,15 @@ class Family:
     replaced: _FlagNames  # the user's own printing flags, which ours replace
     takes_value: _FlagNames  # those of them whose value may be the next argument
     parses_alone: bool  # given no passes, it prints its input
+    as_text: tuple[str, ...] = ()  # what else it needs in order to do that
+    recent: tuple[str, ...] = ()  # printing flags to do without where an old release rejects them
+    forwarder: str = ""  # what goes before each flag that is meant for LLVM
+    names_its_output: bool = False  # it writes a file even without -o
+
+    def spelled(self, flags: Sequence[str]) -> list[str]:
+        if not self.forwarder:
+            return list(flags)
+        return [word for flag in flags for word in (self.forwarder, flag)]
 
 
 _MLIR_PRINTING = (
@@ -33,7 +43,29 @@ _MLIR_VALUED = re.compile(
     r"mlir-print-ir-(?:before|after|tree-dir)|mlir-timing-display|mlir-output-format"
 )
 _LOCATIONS = ("--mlir-print-debuginfo",)
+_LLVM_TOOL = Family(
+    re.compile(r"llc(?:-[\d.]+)?"),
+    ("-print-before-all", "-print-after-all"),
+    # Only a dump of the module says what a debug location stands for.
+    ("-print-module-scope",),
+    re.compile(
+        r"print-(?:before|after)(?:-all|-changed|-pass-number)?|print-changed|print-pass-numbers"
+        r"|print-loop-func-scope|ir-dump-directory|filter-passes"
+    ),
+    re.compile(r"print-(?:before|after)(?:-pass-number)?|ir-dump-directory|filter-passes"),
+    parses_alone=False,
+    recent=("-print-loop-func-scope",),
+)
 _FAMILIES = (
+    _LLVM_TOOL,
+    replace(_LLVM_TOOL, tool=re.compile(r"opt(?:-[\d.]+)?"), parses_alone=True, as_text=("-S",)),
+    replace(
+        _LLVM_TOOL,
+        tool=re.compile(r"(?:.+-)?clang(?:\+\+)?(?:-[\d.]+)?"),
+        locations=("-gline-tables-only", "-mllvm", *_LLVM_TOOL.locations),
+        forwarder="-mllvm",
+        names_its_output=True,
+    ),
     Family(
         re.compile(r".+-opt(?:-[\d.]+)?"),
         (*_MLIR_PRINTING, "--dump-pass-pipeline"),
@@ -109,9 +141,11 @@ class Command:
 
     @property
     def prints_locations(self) -> bool:
-        return any(
-            _flag(a) == _flag(flag) for a in self.arguments for flag in self.family.locations
-        )
+        return set(map(_flag, self.family.locations)) <= set(map(_flag, self.arguments))
+
+    @property
+    def writes_a_file(self) -> bool:
+        return self.output is not None or self.family.names_its_output
 
     @property
     def splits_input(self) -> bool:
@@ -119,17 +153,23 @@ class Command:
 
     def quiet(self) -> list[str]:
         """Without any printing flags of its own."""
-        family, kept, skip = self.family, [], False
+        family, kept, skip = self.family, list[str](), False
         for argument in self.arguments:
-            name = _flag(argument)
+            if family.forwarder and argument == family.forwarder:
+                kept.append(argument)
+                continue
+            name = _flag(argument.removeprefix(f"{family.forwarder}="))
             if not skip and not (name and family.replaced.fullmatch(name)):
                 kept.append(argument)
+            elif family.forwarder and kept[-1] == family.forwarder:
+                kept.pop()
             skip = "=" not in argument and bool(family.takes_value.fullmatch(name))
         return kept
 
-    def printing(self, *, locations: bool) -> list[str]:
+    def printing(self, *, locations: bool, recent: bool = True) -> list[str]:
         """With ours. Locations would also end up in its output file, so that is not written."""
-        arguments = [*self.quiet(), *self.family.printing]
+        family = self.family
+        arguments = [*self.quiet(), *family.spelled(family.printing + family.recent * recent)]
         if not locations or self.prints_locations:
             return arguments
         output = self.output
@@ -138,4 +178,6 @@ class Command:
                 arguments[at] = os.devnull
             elif output and _flag(argument) == "o" and "=" in argument:
                 arguments[at] = f"-o={os.devnull}"
-        return [*arguments, *self.family.locations]
+        if family.names_its_output and "-o" not in arguments:
+            arguments += ["-o", os.devnull]
+        return [*arguments, *family.locations]

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from irscope.ir.node import Container, Node, text_blocks
+from irscope.ir.node import Container, Node, Piece, text_blocks
+from irscope.ir.store import Text
 
 if TYPE_CHECKING:
     from irscope.ir.library import Library
@@ -49,12 +50,31 @@ class Outliner(ABC):
         """The program in a file that may have been written by hand."""
 
 
+@dataclass(frozen=True, slots=True)
+class Splice:
+    function: Piece
+    is_own_work: bool  # no earlier pass can have made what is new in it
+
+
+class Splicer(ABC):
+    """Keeps one function up to date from dumps that each show only one of its loops."""
+
+    @abstractmethod
+    def splice(self, fragment: Piece, *, next_loop: bool | None) -> Splice | None:
+        """None if it fits nowhere. `next_loop`: the last fragment was another loop's, if known."""
+
+    @abstractmethod
+    def doubt(self) -> None:
+        """A pass changed the function, and nothing was printed."""
+
+
 class Language(ABC):
     name: str
     suffix: str
     comment: str
     root_op: str
     locations_flag: str  # what makes a compiler print source locations
+    after_all_flag: str  # what makes it dump after every pass
     # PCRE2. Group 1 is a value name or a block label; any other match is noise to ignore.
     names: bytes
     # Token kind and its regex, in order of priority, without capturing groups.
@@ -89,3 +109,30 @@ class Language(ABC):
     def printed(self, root: Container, *, locations: bool) -> Iterator[bytes]:
         """A whole program as text that the compiler parses, constants still folded."""
         return text_blocks(root, locations=locations)
+
+    def stands_alone(self, root: Container) -> bool:
+        """Whether a program with every scope known is also one that the compiler parses."""
+        return True
+
+    def recognises(self, text: bytes) -> bool:
+        """Whether a file starts in a way that only this language does."""
+        return False
+
+    def spells_out_locations(self, located: Text) -> bool:
+        """False where a piece's locations refer to something that its dump did not print."""
+        return True
+
+    def numbered_like(self, root: Container, dumped: Container) -> Container:
+        """The same program, to be printed with the ids of a later dump of all of it."""
+        return root
+
+    def source_name(self, root: Container) -> bytes:
+        """The file that the program was compiled from, if it says."""
+        return b""
+
+    def splicer(self, function: Piece, library: Library) -> Splicer | None:
+        return None
+
+    def loop_count(self, function: Piece) -> int:
+        """Needed only where loop passes print fragments."""
+        return 0

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 # The path from the root to an op, by the keys of Container.children. The root is ().
 Scope = tuple[str, ...]
 NAMELESS = "no-symbol-name"
+# The op of a function in a language that has only one kind.
+FUNCTION = "function"
 _ORDINAL = "\0"
 
 

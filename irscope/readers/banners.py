@@ -1,40 +1,18 @@
 """The line that a compiler prints above each dump."""
 
 import re
-from dataclasses import dataclass
-from enum import Enum
 from functools import lru_cache
 
-from irscope.ir.language import Language
 from irscope.ir.mlir.language import MLIR
 from irscope.ir.store import decode
+from irscope.readers.banner import Banner, Moment
+from irscope.readers.llvm_banners import llvm_banner
+
+__all__ = ["BANNER_HINT", "PRINT_IR", "Banner", "Moment", "parse_banner"]
 
 # Every banner holds this, so only the lines that do are parsed.
-BANNER_HINT = rb"IR Dump"
+BANNER_HINT = rb"IR (?:Dump|Pass)"
 PRINT_IR = "print-ir"
-
-
-class Moment(Enum):
-    BEFORE = "before"
-    AFTER = "after"
-    MILESTONE = "milestone"  # the state at a named point, after any number of passes
-    INPUT = "input"
-
-
-@dataclass(frozen=True, slots=True)
-class Banner:
-    language: Language
-    moment: Moment
-    name: str  # the pass's command-line name, or a milestone's label
-    title: str = ""  # the name that timing reports use
-    options: str | None = None  # None where the banner does not record them
-    failed: bool = False
-    # Where the banner names the op that the pass ran on:
-    op: str | None = None
-    symbol: str | None = None
-    whole_program: bool = False  # the dump is the whole program, whatever the pass ran on
-
-
 _MLIR = re.compile(
     r"// -----// IR Dump(?: (?P<text>.*?))? //----- //"
     r"|// \*\*\* IR Dump (?P<old>(?!After (?:Pattern Application|Successful Folding)).*?) \*\*\*"
@@ -48,7 +26,8 @@ _WITHOUT_OPTIONS = re.compile(_PASS + r"(?: \((?P<name>[^\s()]*)\))?")
 
 @lru_cache(maxsize=8192)
 def parse_banner(line: bytes) -> Banner | None:
-    return _mlir_banner(decode(line).strip())
+    text = decode(line).strip()
+    return _mlir_banner(text) if text.startswith("//") else llvm_banner(text)
 
 
 def _mlir_banner(line: str) -> Banner | None:

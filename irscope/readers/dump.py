@@ -2,12 +2,55 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum
 
 from irscope.errors import IrscopeError
 from irscope.ir.library import Library
-from irscope.ir.node import Node
+from irscope.ir.node import Container, Node
 from irscope.readers.banners import Banner
 from irscope.readers.messages import Message
+
+
+class Caveat(Enum):
+    """Why what a dump shows is not simply the work of its pass."""
+
+    FRAGMENT = (
+        "loop fragment: only the loop was printed, so this pass may have changed more; "
+        "-print-loop-func-scope prints its function"
+    )
+    STRAY_FRAGMENT = (
+        "loop fragment: it fits no loop that is known, so its result is not shown; "
+        "-print-loop-func-scope prints its function"
+    )
+    LOOP_RUN = (
+        "the diff includes whatever the loop passes before this one did outside their loop "
+        "fragments"
+    )
+    LOOP_DELETED = "the pass removed what it ran on, such as a loop, and printed nothing"
+    AFTER_LOOPS = (
+        "changes outside the printed loop fragments belong to the run of loop passes before this "
+        "row, and cannot be told from this pass's own, so it is blamed for neither"
+    )
+    AFTER_SILENCE = (
+        "a loop is gone, and -print-changed=quiet does not name the loop passes that remove one, "
+        "so no pass is blamed"
+    )
+    AFTER_CALLEE = "a pass on a callee rewrote the calls to it, so no pass is blamed here"
+    AFTER_GAP = "some IR changed where dumps are missing; no pass is blamed for that"
+    SIDE_EFFECTS = (
+        "passes on single functions may have changed declarations, globals and attributes, or "
+        "removed functions; no pass is blamed for that"
+    )
+
+    @property
+    def limits_own_work(self) -> bool:
+        """It is about this pass's diff, and not about changes that came before the pass."""
+        return self in (
+            Caveat.FRAGMENT,
+            Caveat.STRAY_FRAGMENT,
+            Caveat.LOOP_RUN,
+            Caveat.LOOP_DELETED,
+        )
 
 
 @dataclass(slots=True, eq=False)
@@ -22,6 +65,13 @@ class Dump:
     top_level: bool = False  # known to hold the whole program
     after_gap: bool = False  # earlier dumps of its scope are known to be missing
     messages: tuple[Message, ...] = ()  # the text between the dump before and this one
+    # The rest is worked out by irscope.timeline.units, for banners that name a unit.
+    unchanged: bool = False  # there is no content, because the pass changed nothing
+    prior: Container | None = None  # all that is known of the program before the pass
+    module: Container | None = None  # the whole program, where that was printed around the scope
+    component: object = None  # shared by the functions of one call-graph dump
+    begins_compile: bool = False
+    caveat: Caveat | None = None
 
     @property
     def node(self) -> Node | None:

@@ -9,15 +9,16 @@ from operator import eq
 from irscope.errors import IrscopeError
 from irscope.ir.constants import file_opener
 from irscope.ir.language import Language
+from irscope.ir.languages import language_of
 from irscope.ir.library import Library
-from irscope.ir.mlir.language import MLIR
 from irscope.ir.node import Node
 from irscope.readers.banners import Banner, Moment, parse_banner
 from irscope.readers.dump import Dump, Reading
-from irscope.readers.lines import read_text
+from irscope.readers.lines import clean, read_text
 from irscope.readers.listing import Listing
 
 _NUMBER = re.compile(r"(\d+)")
+_OPENING_BYTES = 1 << 16
 _STAGE = re.compile(r"(?:^|[._-])\d+[._-](?:after[._-])?(.+)$")
 
 
@@ -50,18 +51,26 @@ def read_files(paths: list[str]) -> Reading:
 
 
 def file_dump(path: str, label: str, library: Library, moment: Moment = Moment.MILESTONE) -> Dump:
-    load = partial(_load, path, MLIR, library)
-    return Dump(Banner(MLIR, moment, label), path, load, folders=(), top_level=True)
+    load = partial(_load, path, library)
+    return Dump(Banner(_language_in(path), moment, label), path, load, folders=(), top_level=True)
 
 
-def _load(path: str, language: Language, library: Library) -> Node:
+def _language_in(path: str) -> Language:
+    try:
+        with open(path, "rb") as file:
+            return language_of(clean(file.read(_OPENING_BYTES)))
+    except OSError:  # reported when the dump is loaded
+        return language_of(b"")
+
+
+def _load(path: str, library: Library) -> Node:
     try:
         text = read_text(file_opener(path), library.constants)
     except OSError as error:
         raise IrscopeError(error.strerror) from error
     if sum(bool(parse_banner(line)) for line in re.findall(rb"(?m)^.{0,12}IR Dump.*", text)) > 1:
         raise IrscopeError("it is a log of several dumps; open it alone, or use `irscope compare`")
-    return library.outliner(language).outline_file(text)
+    return library.outliner(language_of(text[:_OPENING_BYTES])).outline_file(text)
 
 
 def _natural_order(name: str) -> list[str | int]:
@@ -79,5 +88,5 @@ def _why_no_dumps(root: str, listing: Listing) -> str:
         )
     return (
         f"{root} is empty; --mlir-print-ir-tree-dir writes nothing "
-        "without --mlir-print-ir-after-all"
+        "without --mlir-print-ir-after-all, nor -ir-dump-directory without -print-after-all"
     )

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from irscope import limits
 from irscope.errors import IrscopeError
+from irscope.ir.languages import SUFFIXES
 from irscope.progress import Checkpoint, unattended
 from irscope.readers.lines import check_dump_count
 
-IR_SUFFIXES = (".mlir",)
+IR_SUFFIXES = SUFFIXES
 _COUNTERS = re.compile(r"(?:\d+_)+")
 _HEAD_BYTES = 512
 

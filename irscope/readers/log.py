@@ -16,7 +16,8 @@ from irscope.errors import IrscopeError
 from irscope.ir.constants import Opener
 from irscope.ir.library import Library
 from irscope.ir.store import Store
-from irscope.readers.banners import BANNER_HINT, Banner, parse_banner
+from irscope.readers.banner import Banner, Printed
+from irscope.readers.banners import BANNER_HINT, parse_banner
 from irscope.readers.bodies import Bodies
 from irscope.readers.dump import Dump, Reading
 from irscope.readers.lines import BLOCK_BYTES, LineFeed, check_dump_count, check_dump_size
@@ -115,6 +116,9 @@ class LogParser:
         self._messages = []
         self._dumps.append(dump)
         check_dump_count(len(self._dumps))
+        if banner.printed is not Printed.IR:
+            self._say(bytes(text))
+            return
         digest, body = self._bodies.known(text)
         try:
             body = body or self._bodies.parse(bytes(text), banner.language, digest)
@@ -129,7 +133,8 @@ class LogParser:
         else:
             dump.content = body.node
             dump.top_level = body.extent.top_level or banner.whole_program
-            self._say(bytes(text[body.extent.end :]))
+            if body.extent.end < len(text):
+                self._say(bytes(text[body.extent.end :]))
 
     def _say(self, text: bytes) -> None:
         self._said += text

@@ -18,13 +18,15 @@ from irscope.timeline.runs import Run, pair
 from irscope.timeline.step import Step
 from irscope.timeline.timeline import Timeline
 from irscope.timeline.trees import put
+from irscope.timeline.units import scoped
 
 INPUT = "(input)"
 
 
 def build(reading: Reading) -> Timeline:
-    roots = root_dumps(reading.dumps)
-    placed = place(reading.dumps, compile_numbers(reading.dumps, roots), roots)
+    dumps = scoped(reading.dumps, reading.library)
+    roots = root_dumps(dumps)
+    placed = place(dumps, compile_numbers(dumps, roots), roots)
     runs = with_culprit(pair(placed, reading.trailing), reading)
     rows = arrange(runs)
     infer_results(rows)
@@ -41,7 +43,7 @@ def build(reading: Reading) -> Timeline:
     if selective:
         notices += (
             "only some passes were dumped, so changes between dumps are not blamed on any pass; "
-            "--mlir-print-ir-after-all dumps them all",
+            f"{runs[0].banner.language.after_all_flag} dumps them all",
         )
     return Timeline(tuple(steps), reading.library, notices, reading.finished)
 
@@ -71,6 +73,8 @@ def _is_selective(runs: list[Run], rows: list[Row]) -> bool:
     positions = sum(bool(row[0].dumps) and row[0].banner.moment is not Moment.INPUT for row in rows)
     if len({run.banner.name for run in passes}) == 1 and positions > 1:
         return True
+    # A call-graph pass may split its component, which then has fewer functions after it.
+    passes = [run for run in passes if run.component is None]
     languages = {run.banner.language for run in passes if run.after and not run.before}
     return any(
         not run.after and run.banner.language in languages and run.inferred is not None
@@ -80,6 +84,8 @@ def _is_selective(runs: list[Run], rows: list[Row]) -> bool:
 
 def _with_wrapper_edits(rows: list[Row], replay: Replay) -> list[Row]:
     """What a wrapper changes between the passes that it runs gets a row under its own name."""
+    if not any(run.inside for row in rows for run in row):
+        return rows
     result = []
     for at, row in enumerate(rows):
         chains = [_handovers(run) for run in row if run.inside and not run.is_blurred]

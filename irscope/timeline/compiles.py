@@ -18,7 +18,9 @@ def root_dumps(dumps: Sequence[Dump]) -> set[Dump]:
     modules = {
         dump: node
         for dump in dumps
-        if isinstance(node := dump.node, Container) and node.op == node.language.root_op
+        if dump.banner.unit is None
+        and isinstance(node := dump.node, Container)
+        and node.op == node.language.root_op
     }
     # A pass that logs anything after a root dump hides the blank line that marks it.
     outer = {
@@ -61,6 +63,22 @@ def _inner_containers(node: Container, seen: set[Container]) -> list[Container]:
 
 def compile_numbers(dumps: Sequence[Dump], roots: set[Dump]) -> list[int]:
     """For each dump, which compile wrote it. A pass may run a whole compile inside itself."""
+    unplaced = [dump for dump in dumps if dump.banner.unit is None]
+    by_content = _numbers_by_content(unplaced, roots)
+    if len(unplaced) == len(dumps):
+        return by_content
+    # The other dumps say where they begin a compile, and otherwise continue the one before.
+    found, numbers = iter(by_content), list[int]()
+    outer = begun = 0
+    compiles: dict[tuple[int, int], int] = {}
+    for dump in dumps:
+        outer = next(found) if dump.banner.unit is None else outer
+        begun += dump.begins_compile
+        numbers.append(compiles.setdefault((outer, begun), len(compiles)))
+    return numbers
+
+
+def _numbers_by_content(dumps: Sequence[Dump], roots: set[Dump]) -> list[int]:
     numbers = [0] * len(dumps)
     if all(dump.folders is not None for dump in dumps):
         return numbers

@@ -16,7 +16,7 @@ class Program:
 
     @property
     def complete(self) -> bool:
-        return not self.trusted.partial
+        return not self.trusted.partial and self.root.language.stands_alone(self.root)
 
     def blocks(self, *, locations: bool = False) -> Iterator[bytes]:
         """The program as IR that the compiler parses, a little at a time."""

@@ -65,9 +65,17 @@ class Replay:
 
     def _apply(self, program: Program, row: Row) -> Outcome:
         unseen = row[0].banner.language.unseen("")
+        if program.root.language is not unseen.language:
+            program = self._whole(unseen)
+        if row[0].banner.unit and not self._selective and self._is_idle(program, row):
+            return Outcome(program, program, program.root, True, False, ())
         before = self._put(program, self._inputs(program, row, unseen))
         missing = _overwritten_siblings(before.root, row)
-        results = [(run.scope, _result(run, before) or unseen) for run in row]
+        results = [
+            (run.scope, _result(run, before) or unseen)
+            for run in row
+            if not (run.after and run.after.dump.unchanged)
+        ]
         doubted: list[Update] = [
             (run.scope, unseen)
             for run in row
@@ -75,18 +83,44 @@ class Replay:
         ]
         trusted = self._put(before, doubted).trusted
         after = self._put(before, [*results, *((scope, unseen) for scope in missing)])
+        after = self._numbered(after, row)
         baseline = completed(trusted, after.root)
         return Outcome(
             before,
             after,
             baseline if isinstance(baseline, Container) else after.root,
-            comparable=any(
+            comparable=len(results) < len(row)
+            or any(
                 anything_known(node) and anything_known(find(trusted, scope))
                 for scope, node in results
             ),
             unknown_result=any(node.partial for _, node in results),
             missing=missing,
         )
+
+    @staticmethod
+    def _is_idle(program: Program, row: Row) -> bool:
+        """Most passes leave a function as it was, and a compile can run tens of thousands."""
+        known = program.trusted.children
+        for run in row:
+            dump = run.after.dump if run.after else None
+            if dump is None or (run.before and run.before.dump.content is not dump.content):
+                return False
+            if dump.unchanged:
+                continue
+            if not run.scope or dump.content is None or known.get(run.scope[0]) is not dump.content:
+                return False
+            if dump.module and dump.module.head is not program.root.head:
+                return False
+        return True
+
+    def _numbered(self, program: Program, row: Row) -> Program:
+        last = row[-1].after or row[-1].before
+        if last is None or last.dump.module is None:
+            return program
+        root = program.root.language.numbered_like(program.root, last.dump.module)
+        is_whole = program.trusted is program.root
+        return Program(root, root if is_whole else program.trusted, self._constants)
 
     def _inputs(self, program: Program, row: Row, unseen: Container) -> list[Update]:
         """What the row's own dumps say about the program before it."""
@@ -98,8 +132,10 @@ class Replay:
         for run in row:
             sightings = [*run.entered, *([run.before] if run.before and not run.is_wrapper else [])]
             updates += [(seen.scope, node) for seen in sightings if (node := seen.node)]
-            if run.after and run.after.dump.after_gap and not run.before:
-                updates.append((run.scope, unseen))
+            if run.after and not run.before:
+                dump = run.after.dump
+                if dump.after_gap or dump.prior:
+                    updates.append((run.scope, dump.prior or unseen))
         return updates
 
     def _put(self, program: Program, updates: list[Update]) -> Program:
@@ -137,6 +173,7 @@ def _overwritten_siblings(root: Container, row: Row) -> tuple[Scope, ...]:
         run.scope
         for run in row
         if run.scope
+        and run.banner.unit is None
         and is_nameless(run.scope[-1])
         and any(placed.dump.folders is not None for placed in run.dumps)
     }

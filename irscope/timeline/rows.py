@@ -18,7 +18,9 @@ def arrange(runs: list[Run], depth: int = 0) -> list[Row]:
 
     compile_number = runs[0].compile if runs else 0
     for run in runs:
-        own = len(run.scope) == depth
+        # A call-graph pass carries a callee's result into its caller, so nothing moves past it.
+        component = None if depth else run.component
+        own = len(run.scope) == depth or component is not None
         if siblings and (
             own
             or run.compile != compile_number
@@ -26,7 +28,9 @@ def arrange(runs: list[Run], depth: int = 0) -> list[Row]:
         ):
             flush()
         compile_number = run.compile
-        if own:
+        if component is not None and rows and rows[-1][0].component is component:
+            rows[-1].append(run)
+        elif own:
             rows.append([run])
         else:
             siblings.setdefault(run.scope[depth], []).append(run)

@@ -45,6 +45,12 @@ class Run:
         return [placed for placed in (self.before, self.after) if placed]
 
     @property
+    def component(self) -> object:
+        """What the runs of a pass on one call-graph component share. Otherwise None."""
+        placed = self.after or self.before
+        return placed.dump.component if placed else None
+
+    @property
     def is_blurred(self) -> bool:
         """Whether the enclosing pass's own edits may be mixed into this one's."""
         return self.inside is not None and not (self.before and self.after)

@@ -6,6 +6,7 @@ from functools import cached_property
 from irscope.ir.node import Container, Node, Scope, find, key_name, pieces
 from irscope.ir.wiring import equivalent
 from irscope.readers.banners import Moment
+from irscope.readers.dump import Caveat
 from irscope.readers.messages import Message, Severity, advice
 from irscope.timeline.program import Program
 from irscope.timeline.replay import Outcome, Replay
@@ -85,11 +86,32 @@ class Step:
         old, new = find(outcome.baseline, scope), find(outcome.after.root, scope)
         if old is None or new is None:
             return Status.UNCHANGED if old is new else Status.CHANGED
-        if not equivalent(old, new):
+        if not equivalent(old, new) or self._translation(scope):
             return Status.CHANGED
         if outcome.unknown_result or outcome.missing or self.has_unexplained(scope):
             return Status.UNKNOWN
         return Status.UNCHANGED
+
+    @property
+    def translation(self) -> str | None:
+        """For example "LLVM IR becomes machine IR", where that happens in this row."""
+        return self._translation(())
+
+    def _translation(self, scope: Scope) -> str | None:
+        if self.runs[0].banner.unit is None:
+            return None
+        old_root, new_root = self.previous.root, self.after.root
+        for within in [()] + [run.scope for run in self.runs if scope in ((), run.scope)]:
+            old, new = find(old_root, within), find(new_root, within)
+            if old and new and old.language is not new.language:
+                return f"{old.language.name} becomes {new.language.name}"
+        return None
+
+    @property
+    def caveats(self) -> list[Caveat]:
+        """Why what this row shows may be more, or less, than its pass did."""
+        found = (placed.dump.caveat for run in self.runs for placed in run.dumps)
+        return list(dict.fromkeys(filter(None, found)))
 
     def has_unexplained(self, scope: Scope = ()) -> bool:
         """Whether the row shows IR that is new, but may not be this pass's work."""
@@ -141,25 +163,36 @@ class Step:
             )
         if self.verdict is Status.INPUT:
             return notes
-        if outcome.unknown_result and not self.problems and self.verdict is None:
-            notes.append("its result was not printed; --mlir-print-ir-after-all would show it")
+        caveats = self.caveats
+        if outcome.unknown_result and not self.problems and self.verdict is None and not caveats:
+            flag = self.runs[0].banner.language.after_all_flag
+            notes.append(f"its result was not printed; {flag} would show it")
         if self.ran_inside and self.status is not Status.UNCHANGED:
             notes.append(
                 f"{self.ran_inside} may have run this pass, so the diff can include its edits; "
                 "Before and After dumps together separate them"
             )
-        if self.has_unexplained():
+        notes += [caveat.value for caveat in caveats if caveat.limits_own_work]
+        excuses = [caveat.value for caveat in caveats if not caveat.limits_own_work]
+        if self.translation:
+            notes.append(f"{self.translation} here, so there is nothing to compare it with")
+        elif excuses and (self.has_unexplained() or self._was_edited_before()):
+            notes += excuses
+        elif self.has_unexplained():
             seen_before = self.previous.root.seen
             notes.append(
-                "some IR changed where dumps are missing; no pass is blamed for that"
+                Caveat.AFTER_GAP.value
                 if seen_before
                 else "some IR is first seen here; no pass is blamed for it"
             )
-        elif self.previous.complete and not equivalent(self.previous.root, self.before.root):
+        elif not self.previous.trusted.partial and self._was_edited_before():
             notes.append("the IR changed before this pass, in passes that were not dumped")
         if any(placed.ambiguous for run in self.runs for placed in run.dumps):
             notes.append("ambiguous: several ops share a name, and a dump fits more than one")
         return notes
+
+    def _was_edited_before(self) -> bool:
+        return not equivalent(self.previous.root, self.outcome.baseline)
 
 
 def _same_pieces(old: Node | None, new: Node) -> bool:

@@ -67,6 +67,11 @@ def completed(known: Node, other: Node | None) -> Node:
     return other if unchanged else other.holding(children)
 
 
+def without_tables(module: Container, unseen: Container) -> Container:
+    """The module less its nameless pieces, which any pass on one of its functions may add to."""
+    return module.holding({k: c if c.symbol else unseen for k, c in module.children.items()})
+
+
 def _is_blank(node: Node) -> bool:
     return isinstance(node, Container) and not node.seen and not node.children
 

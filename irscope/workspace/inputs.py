@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from irscope.errors import IrscopeError
 from irscope.ir.constants import Opener
-from irscope.ir.mlir.language import MLIR
-from irscope.readers.banners import Banner, Moment
+from irscope.ir.languages import language_of
+from irscope.readers.banner import Banner, Moment, Unit
 from irscope.readers.dump import Dump, Reading
 from irscope.readers.lines import read_text
 from irscope.timeline.build import INPUT
@@ -13,8 +14,18 @@ from irscope.timeline.build import INPUT
 def input_dump(printed: Opener, origin: str, reading: Reading) -> Dump:
     """`printed` is the input as the compiler prints it."""
     library = reading.library
-    root = library.outliner(MLIR).outline_file(read_text(printed, library.constants))
-    return Dump(Banner(MLIR, Moment.INPUT, INPUT), origin, root, folders=(), top_level=True)
+    first = reading.dumps[0].banner
+    try:
+        text = read_text(printed, library.constants)
+        language = language_of(text)
+        if language is not first.language:
+            raise IrscopeError(f"it is not {first.language.name}, as the first dump is")
+        root = library.outliner(language).outline_file(text)
+    except IrscopeError as error:
+        raise IrscopeError(f"{origin}: {error}") from error
+    unit = Unit.MODULE if first.unit else None
+    banner = Banner(language, Moment.INPUT, INPUT, unit=unit)
+    return Dump(banner, origin, root, folders=(), top_level=True)
 
 
 def with_input(reading: Reading, first: Dump | None) -> Reading:

@@ -5,6 +5,7 @@ import stat
 from collections.abc import Iterator
 
 from irscope.errors import IrscopeError
+from irscope.ir.constants import file_opener
 from irscope.ir.node import pieces
 from irscope.progress import Checkpoint, unattended
 from irscope.readers.dump import Dump, Reading
@@ -64,6 +65,9 @@ def load(source: Source, checkpoint: Checkpoint = unattended) -> Timeline:
 def _given_input(source: Source, path: str, reading: Reading, checkpoint: Checkpoint) -> Dump:
     """The input has to be printed as the dumps are, or the first pass is blamed for the style."""
     os.stat(path)
+    if reading.dumps and reading.dumps[0].banner.unit:
+        # LLVM has one style of printing, and `clang -S -emit-llvm` and `opt -S` both use it.
+        return input_dump(file_opener(path), path, reading)
     flags = ["--allow-unregistered-dialect"]
     sample = next((dump.node for dump in reading.dumps if dump.node), None)
     for piece, _ in list(pieces(sample))[:1] if sample else ():

@@ -10,6 +10,7 @@ from irscope.errors import IrscopeError
 from irscope.forked import Forked
 from irscope.ir.constants import file_opener
 from irscope.progress import Checkpoint
+from irscope.readers.directory import is_dump_directory, read_dump_directory
 from irscope.readers.dump import Reading
 from irscope.readers.files import read_files, read_folder
 from irscope.readers.listing import Listing, list_folder
@@ -19,7 +20,8 @@ from irscope.workspace.request import Request
 from irscope.workspace.source import Source, follow_log, no_dumps
 
 _HOW_TO_DUMP = (
-    "run the compiler with --mlir-print-ir-after-all, and add 2>&1 because dumps go to stderr"
+    "run the compiler with --mlir-print-ir-after-all (for LLVM, -print-after-all), "
+    "and add 2>&1 because dumps go to stderr"
 )
 
 
@@ -57,6 +59,8 @@ class PathSource(Source):
         listing = early.result(checkpoint) if early else list_folder(self._path, checkpoint)
         if not is_tree(listing):
             self.run, self._tree = self.run + 1, None
+            if is_dump_directory(listing):
+                return read_dump_directory(self._path, listing, all_files=self.request.all_files)
             return read_folder(self._path, listing)
         if self._tree:
             began = self._tree.began

@@ -30,6 +30,7 @@ class CommandSource(Source):
         self.command = Command(request.command)
         self._stdin: Spool | None = None
         self._input: Dump | None = None
+        self._is_recent = True  # until the tool rejects a flag
         if self.command.reads_stdin and not os.isatty(0):
             self._stdin = Spool(iter(partial(os.read, 0, 1 << 20), b""))
 
@@ -40,7 +41,7 @@ class CommandSource(Source):
     def tool(self, needed_for: str) -> Tool:
         if self.request.mlir_opt:
             return replace(super().tool(needed_for), flags=tuple(self.command.syntax_flags))
-        if self.command.family.parses_alone:
+        if self.command.family.parses_alone and not self.command.family.as_text:
             return Tool(self.command.tool, tuple(self.command.syntax_flags))
         sibling = (shutil.which(self.command.tool) or "").replace("-compile", "-opt")
         return (
@@ -59,20 +60,28 @@ class CommandSource(Source):
         command, locations = self.command, self.request.locations
         if self.request.keep:
             kept.prepare(self.request.keep, command.arguments)
-        if locations and command.output and not command.prints_locations:
+        if locations and command.writes_a_file and not command.prints_locations:
             run(command.quiet(), self._stdin, checkpoint=checkpoint)
+        yield from self._capture(checkpoint, previews)
+
+    def _capture(self, checkpoint: Checkpoint, previews: bool) -> Iterator[Reading]:
+        command = self.command
+        arguments = command.printing(locations=self.request.locations, recent=self._is_recent)
         log, stdout = self._spool(kept.LOG), self._spool(kept.STDOUT)
         reader = LogReader(log.open, f"the output of {os.path.basename(command.tool)}")
         stdin = self._stdin.rewound() if self._stdin else subprocess.DEVNULL
-        with Process(
-            command.printing(locations=locations), stdin, stdout.file, log.file
-        ) as process:
+        with Process(arguments, stdin, stdout.file, log.file) as process:
             is_running = lambda: process.poll() is None  # noqa: E731
             for preview in follow_log(reader, is_running, checkpoint, previews=previews):
                 # The compiler and a second reader cannot share the position of one stdin.
                 yield self._completed(preview, checkpoint, wait=self._stdin is not None)
             status = process.poll() or 0
         reading = replace(reader.whole(), killed_by=signal_name(status))
+        rejected = (flag in complaint(log) for flag in command.family.recent)
+        if status and not reading.dumps and self._is_recent and any(rejected):
+            self._is_recent = False
+            yield from self._capture(checkpoint, previews)
+            return
         self._check(reading, log, status)
         reading = self._completed(reading, checkpoint)
         if self.request.keep:
@@ -96,9 +105,8 @@ class CommandSource(Source):
             locations = self.request.locations or command.prints_locations
             path = next(iter(command.inputs), "-")
             tool = Tool(command.tool, tuple(command.syntax_flags))
-            printed = tool.reprint(
-                path, self._stdin, command.family.locations * locations, checkpoint
-            )
+            flags = command.family.as_text + command.family.locations * locations
+            printed = tool.reprint(path, self._stdin, flags, checkpoint)
             if self.request.keep:
                 with (
                     printed.open() as source,

@@ -27,6 +27,7 @@ class _Mlir(Language):
     comment = "//"
     root_op = MODULE
     locations_flag = "--mlir-print-debuginfo"
+    after_all_flag = "--mlir-print-ir-after-all"
     names = SKIP_STRINGS + rb"([%^][\w$.-]++(?:#\d++)?)|//.*+"
     tokens = (
         ("value", r"%[\w$.-]+(?:#\d+)?"),

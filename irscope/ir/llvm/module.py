@@ -1,0 +1,32 @@
+"""How a module is held: a container of its function definitions and a few tables."""
+
+from irscope.ir.language import Language
+from irscope.ir.node import Node, Piece
+from irscope.ir.store import Store, Text
+
+MODULE = "module"
+LOOP = "loop"
+# Everything but the functions is in nameless pieces, one of each kind.
+OPENING_TABLES = ("header", "types", "comdats", "globals")
+CLOSING_TABLES = ("declarations", "attributes", "metadata")
+NOTHING = Store().intern(b"")
+
+
+class Numbering(Piece):
+    """A module's empty head. It remembers the dump that gives ids such as `#0` and `!7` a meaning.
+
+    Every dump numbers them afresh, and a dump of a function does not say what they stand for.
+    """
+
+    __slots__ = ("dumped", "metadata")
+
+    def __init__(self, language: Language, dumped: dict[str, Node], metadata: Text) -> None:
+        super().__init__(language, MODULE, None, NOTHING, None)
+        self.dumped = dumped
+        self.metadata = metadata  # all of it, debug information included
+
+
+class Patched(Piece):
+    """A function with a loop's dump spliced in. Outside that loop it may be out of date."""
+
+    __slots__ = ()

@@ -1,0 +1,192 @@
+"""Puts the dumps of loop passes into their function. No banner tells which loop they show."""
+
+from collections import Counter
+from itertools import chain, count
+
+from irscope.ir.language import Splice, Splicer
+from irscope.ir.library import Library
+from irscope.ir.llvm.blocks import Block, Loop, natural_loops, split_function, split_loop
+from irscope.ir.llvm.module import Patched
+from irscope.ir.llvm.renumbering import first_free_number, renumber
+from irscope.ir.node import Piece
+from irscope.ir.wiring import equivalent
+
+# Added to a loop's likeness, which runs from 0 to 1.
+_SAME_LABEL = 0.2
+_NOT_YET_VISITED = 0.3
+# Exits and preheaders this short look too much alike to be recognised by their text.
+_DISTINCTIVE_LINES = 3
+
+
+class LoopSplicer(Splicer):
+    def __init__(self, function: Piece, library: Library) -> None:
+        self._function = self._original = function
+        self._language = function.language
+        self._library = library
+        self._last: Piece | None = None
+        self._visited: list[bytes] = []  # the header of each loop that was dumped, by its label
+        # Most loop passes change nothing, so the function is taken apart only when one does.
+        self._head = b""
+        self._blocks: list[Block] = []
+        self._loops: list[Loop] = []
+        self._free = count()
+        self._stale: set[Loop] = set()  # may have changed where no dump showed it
+
+    def splice(self, fragment: Piece, *, next_loop: bool | None) -> Splice | None:
+        if fragment is self._last:
+            return Splice(self._function, is_own_work=True)
+        new = split_loop(fragment.text.read())
+        labels = {block.label for block in new.blocks}
+        if not new.body or not all(labels.issuperset(block.targets) for block in new.body):
+            return None
+        self._last = fragment
+        if self._function is self._original and not self._stale:
+            text = self._function.text.read()
+            if all(b"\n%s\n" % block.text in text for block in new.blocks):
+                self._visited.append(new.body[0].label)
+                return Splice(self._function, is_own_work=True)
+        self._take_apart()
+        if not self._loops:
+            return None
+        loop = self._identify(new, next_loop)
+        is_own_work = loop not in self._stale
+        self._stale.discard(loop)
+        nearby = self._near(loop)
+        self._replace(loop, new)
+        self._visited.append(loop.body[0].label)
+        if self._assemble():
+            self._stale |= nearby
+        return Splice(self._function, is_own_work)
+
+    def doubt(self) -> None:
+        self._take_apart()
+        self._stale.update(self._loops)
+        self._last = None
+
+    def _take_apart(self) -> None:
+        if not self._blocks:
+            text = self._function.text.read()
+            self._head, self._blocks = split_function(text)
+            self._loops = natural_loops(self._blocks)
+            self._free = count(first_free_number(text))
+
+    def _identify(self, new: Loop, next_loop: bool | None) -> Loop:
+        last = [loop for loop in self._loops if [loop.body[0].label] == self._visited[-1:]]
+        candidates = last if last and next_loop is False else self._loops
+        if len(candidates) == 1:
+            return candidates[0]
+        lines = self._tally(new.body)
+
+        def likeness(old: Loop) -> float:
+            header = old.body[0]
+            has_label = header.is_named or self._function is self._original
+            same_label = has_label and header.label == new.body[0].label
+            unvisited = bool(next_loop) and header.label not in self._visited
+            hints = _SAME_LABEL * same_label + _NOT_YET_VISITED * unvisited
+            return _overlap(self._tally(old.body), lines) + hints
+
+        return max(candidates, key=likeness)
+
+    def _tally(self, blocks: list[Block]) -> Counter[bytes]:
+        return Counter(chain.from_iterable(b.instructions(self._language) for b in blocks))
+
+    def _replace(self, loop: Loop, new: Loop) -> None:
+        if new.preheader and not new.preheader.label:
+            new.preheader.text = b"%s:\n%s" % (self._blocks[0].label, new.preheader.text)
+        matches = self._match(loop, new)
+        gone = [block for block in loop.body if block not in matches.values()]
+        renumber(new.blocks, matches, [*matches.values(), *gone], self._free, self._language)
+        at = self._blocks.index(loop.body[0])
+        for block in new.blocks:
+            if old := matches.get(block):
+                old.text, at = block.text, self._blocks.index(old) + 1
+            else:
+                self._blocks.insert(at, block)
+                at += 1
+        self._blocks = [block for block in self._blocks if block not in gone]
+        added = [block for block in new.blocks if block not in matches]
+        for other in self._loops:
+            if other is not loop and loop.body[0] in other.body:
+                other.body += added
+        loop.preheader = new.preheader and matches.get(new.preheader, new.preheader)
+        loop.body = [matches.get(block, block) for block in new.body]
+        loop.exits = [matches.get(block, block) for block in new.exits]
+        for other in self._loops:
+            other.preheader = None if other.preheader in gone else other.preheader
+            other.body = [block for block in other.body if block not in gone]
+            other.exits = [block for block in other.exits if block not in gone]
+        self._loops = [other for other in self._loops if other.body]
+
+    def _match(self, loop: Loop, new: Loop) -> dict[Block, Block]:
+        """The old block that each new one is. An old one outside the body stays if none is."""
+        lasting = {block.label: block for block in self._blocks if block.is_named}
+        lasting[self._blocks[0].label] = self._blocks[0]
+        matches = {block: lasting[block.label] for block in new.blocks if block.label in lasting}
+        gained = self._tally(new.blocks) - self._tally(loop.body)
+        lines = {block: self._tally([block]) for block in [*loop.blocks, *new.blocks]}
+        edges = [(old, block) for old in loop.exits for block in new.exits]
+        if len(new.exits) > len(loop.exits):
+            edges = [(old, block) for old, block in edges if lines[old] == lines[block]]
+        if loop.preheader and new.preheader and loop.preheader is not self._blocks[0]:
+            edges.append((loop.preheader, new.preheader))
+        candidates = [
+            *((old, block) for old in loop.body for block in new.body),
+            *((old, block) for old, block in edges if self._continues(old, block, gained, loop)),
+        ]
+        taken = set(matches.values())
+        for old, block in sorted(
+            candidates,
+            key=lambda pair: (
+                -_overlap(lines[pair[0]], lines[pair[1]]),
+                pair[0].label != pair[1].label,
+            ),
+        ):
+            if block not in matches and old not in taken:
+                matches[block] = old
+                taken.add(old)
+        for block in new.blocks:
+            if (
+                block not in matches
+                and block not in new.body
+                and (twin := self._twin(block, taken))
+            ):
+                matches[block] = twin
+                taken.add(twin)
+        return matches
+
+    def _continues(self, old: Block, new: Block, gained: Counter[bytes], loop: Loop) -> bool:
+        """Whether this is the same preheader or exit, and not a block that was put next to it."""
+        if old.is_named or new.is_named:
+            return False
+        *code, last = old.instructions(self._language) or [b""]
+        # The phis of an exit only pass on the loop's values, and come and go with them.
+        kept = Counter(line for line in code if old is loop.preheader or b" = phi " not in line)
+        lines = new.instructions(self._language)
+        lost = kept - (gained | Counter(lines))
+        return lines[-1:] == [last] and 2 * lost.total() <= kept.total()
+
+    def _twin(self, new: Block, taken: set[Block]) -> Block | None:
+        lines = new.instructions(self._language)
+        if len(lines) < _DISTINCTIVE_LINES:
+            return None
+        free = (b for b in self._blocks if b not in taken and b.text.count(b"\n") == len(lines))
+        return next((old for old in free if old.instructions(self._language) == lines), None)
+
+    def _near(self, loop: Loop) -> set[Loop]:
+        """The loops whose dumps may be the first to show what a pass did around this one."""
+        nest = [other for other in self._loops if loop.body[0] in other.body]
+        reach = {block for outer in nest for block in outer.blocks}
+        return {other for other in self._loops if not reach.isdisjoint(other.blocks)} - {loop}
+
+    def _assemble(self) -> bool:
+        """Whether the function changed."""
+        old = self._function
+        text = self._head + b"\n\n".join(block.text for block in self._blocks) + b"\n}"
+        new = Patched(self._language, old.op, old.symbol, self._library.store.intern(text), None)
+        self._function = old if equivalent(old, new) else new
+        return self._function is new
+
+
+def _overlap(first: Counter[bytes], second: Counter[bytes]) -> float:
+    shared = sum(min(first[line], second[line]) for line in first.keys() & second.keys())
+    return shared / (first.total() + second.total() - shared) if shared else 0.0

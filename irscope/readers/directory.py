@@ -1,0 +1,109 @@
+"""Reads the flat folder that LLVM's -ir-dump-directory writes."""
+
+import os
+import re
+from functools import partial
+
+from irscope.errors import IrscopeError
+from irscope.ir.constants import file_opener
+from irscope.ir.library import Library
+from irscope.ir.llvm.language import LLVM
+from irscope.ir.node import Node
+from irscope.readers.banner import Banner, Moment, Unit
+from irscope.readers.banners import parse_banner
+from irscope.readers.bodies import Bodies
+from irscope.readers.dump import Dump, Reading
+from irscope.readers.lines import clean, read_text
+from irscope.readers.listing import Entry, Listing
+
+_FILE_NAME = re.compile(
+    r"(?P<counter>\d+)-(?P<module>[0-9a-f]+)-(?:module|(?:function|scc|loop|machine-function)-\w+)"
+    r"-(?P<name>.+)-(?P<moment>before|after|invalidated)\.ll"
+)
+_MOMENTS = ("before", "after", "invalidated")
+_Named = dict[Entry, re.Match[str]]
+
+
+def is_dump_directory(listing: Listing) -> bool:
+    return any(not entry.folders and _FILE_NAME.fullmatch(entry.name) for entry in listing.entries)
+
+
+def read_dump_directory(root: str, listing: Listing, *, all_files: bool) -> Reading:
+    notices, named = list(listing.notices), _Named()
+    for entry in listing.entries:
+        if not entry.folders and (parts := _FILE_NAME.fullmatch(entry.name)):
+            named[entry] = parts
+        else:
+            path = os.path.join(root, *entry.folders, entry.name)
+            notices.append(f"skipped {path}: it is not named like a dump")
+    if not all_files and (stale := _leftovers(named)):
+        named = {entry: parts for entry, parts in named.items() if entry not in stale}
+        notices.append(
+            f"set aside {len(stale)} file{'s' * (len(stale) > 1)} left by an earlier run; "
+            "--all-files keeps them"
+        )
+    if _rivals(named):
+        notices.append(
+            "two passes claim one counter, so this folder mixes several runs and its diffs may "
+            "be wrong; delete the folder and run the compiler again"
+        )
+    bodies = Bodies(Library())
+    entries = _in_order(named)
+    dumps = (_dump(os.path.join(root, e.name), e, named[e], bodies) for e in entries)
+    return Reading(tuple(dumps), bodies.library, notices=tuple(notices))
+
+
+def _execution_order(parts: re.Match[str]) -> tuple[str, int, int]:
+    return parts["module"], int(parts["counter"]), _MOMENTS.index(parts["moment"])
+
+
+def _in_order(named: _Named) -> list[Entry]:
+    """A pass that deletes its loop has its last dump filed under the counter of the pass before."""
+    passes = {_execution_order(parts): parts["name"] for parts in named.values()}
+
+    def position(entry: Entry) -> tuple[str, int, int]:
+        module, counter, moment = _execution_order(parts := named[entry])
+        is_late = parts["moment"] == "invalidated" and (
+            passes.get((module, counter + 1, 0)) == parts["name"]
+        )
+        return (module, counter + 1, 1) if is_late else (module, counter, moment)
+
+    return sorted(named, key=position)
+
+
+def _rivals(named: _Named) -> bool:
+    return len(set(map(_execution_order, named.values()))) < len(named)
+
+
+def _leftovers(named: _Named) -> set[Entry]:
+    """Where there is proof of a rerun, the files older than the first dump of the last run."""
+    if not _rivals(named):
+        return set()
+    first = min(map(_execution_order, named.values()))
+    began = max(e.written for e, parts in named.items() if _execution_order(parts) == first)
+    stale = {entry for entry in named if entry.written < began}
+    left = {entry: parts for entry, parts in named.items() if entry not in stale}
+    times = [entry.written for entry in _in_order(left)]
+    return stale if times == sorted(times) and not _rivals(left) else set()
+
+
+def _dump(path: str, entry: Entry, parts: re.Match[str], bodies: Bodies) -> Dump:
+    banner = parse_banner(clean(entry.first_line))
+    if banner and banner.unit:
+        return Dump(banner, path, partial(_load, path, bodies))
+    moment = Moment.BEFORE if parts["moment"] == "before" else Moment.AFTER
+    problem = entry.problem or ("it has no IR dump banner" if entry.size else "it is empty")
+    banner = Banner(LLVM, moment, parts["name"], parts["name"], unit=Unit.UNSTATED)
+    return Dump(banner, path, None, f"{path}: {problem}")
+
+
+def _load(path: str, bodies: Bodies) -> Node:
+    try:
+        text = read_text(file_opener(path), bodies.library.constants).partition(b"\n")[2]
+    except OSError as error:
+        raise IrscopeError(error.strerror) from error
+    digest, body = bodies.known(text)
+    body = body or bodies.parse(text, LLVM, digest)
+    if body is None:
+        raise IrscopeError("it is cut off before the end of its IR")
+    return body.node

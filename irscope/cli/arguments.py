@@ -104,6 +104,47 @@ def _bisect(parser: ArgumentParser) -> None:
     )
 
 
+def _positive(kind: type[int] | type[float], *, or_zero: bool = False) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        value = kind(text)
+        if not 0 <= value < float("inf") or not (value or or_zero):
+            raise argparse.ArgumentTypeError(f"must be {'0 or more' if or_zero else 'more than 0'}")
+        return value
+
+    return number
+
+
+def _timeout(parser: ArgumentParser, text: str) -> None:
+    parser.add_argument("--timeout", type=_positive(float), metavar="SECONDS", help=text)
+
+
+def _rewrites(parser: ArgumentParser) -> None:
+    _pass(parser)
+    parser.add_argument("--grep", metavar="REGEX", help="only those that changed this count")
+    _query(parser)
+    _flag(parser, "--exhaustive", "with --grep, look at every rewrite of a long pass too")
+    _flag(parser, "--diff", "show each rewrite's diff")
+    _timeout(parser, "the limit on each run of the pass (default 60)")
+
+
+def _values(parser: ArgumentParser) -> None:
+    _pass(parser, ranges=True)
+    add, count = parser.add_argument, _positive(int)
+    add("--at", metavar="REGEX", help="the ops to show (default: reshapes, casts, copies, linalg)")
+    add("--entry", metavar="NAME", help="the function to run (default main)")
+    add("--lower", metavar="PIPELINE", help="the passes that lower the program to the LLVM dialect")
+    add(
+        "--rtol", type=_positive(float, or_zero=True), help="the relative error that a range allows"
+    )
+    add("--visits", type=count, metavar="N", help="the runs of each op to show (default 3)")
+    add("--elements", type=count, metavar="N", help="the most elements to read from one buffer")
+    _timeout(parser, "the limit on each run of the program (default 10)")
+    _completes_files(add("--mlir-runner", metavar="PATH", help="the mlir-runner to use"))
+    _completes_files(
+        add("--runner-utils", action="append", metavar="PATH", help="a library that it should load")
+    )
+
+
 def _completion(parser: ArgumentParser) -> None:
     parser.add_argument("shell", choices=["bash", "zsh", "tcsh"])
 
@@ -133,6 +174,12 @@ COMMANDS = {
     "compare": Subcommand("where two runs part ways", "good/ bad/", _compare),
     "bisect": Subcommand(
         "the first pass after which a test fails", "--test '! grep -q cond_br {}' dumps/", _bisect
+    ),
+    "rewrites": Subcommand(
+        "the rewrite patterns inside one pass", "--grep memref.alloca 4 dumps/", _rewrites
+    ),
+    "values": Subcommand(
+        "run the program: what it computes, or which pass changed that", "0..5 dumps/", _values
     ),
     "completion": Subcommand("print a shell completion script", "bash", _completion, False),
 }
@@ -191,7 +238,8 @@ def whole_parser() -> ArgumentParser:
     parser = _Parser(
         prog="irscope",
         usage="irscope [COMMAND] [OPTIONS] SOURCE",
-        description=f"Which pass did that? A browser for compiler pass dumps.\n\nSOURCE is {_SOURCE_HELP}.",
+        description="Which pass did that? A browser for compiler pass dumps.\n\n"
+        f"SOURCE is {_SOURCE_HELP}.",
         epilog=_EXAMPLES + "\n`irscope COMMAND --help` lists a command's options.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

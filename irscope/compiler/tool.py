@@ -17,6 +17,8 @@ _PASS_HELP = re.compile(r"^ {6}--([\w.-]+) +- +(.*)((?:\n {8}.*|\n {4}=.*)*)", r
 _OPTION_HELP = re.compile(r"^ {8}--([\w-]+)\S* +- +(.*)", re.MULTILINE)
 _HELP_SECONDS = 10
 _SHOWN_BYTES = 3000
+# An LLVM tool that crashes otherwise spends seconds naming the frames of its stack.
+QUICK_CRASH = {"LLVM_DISABLE_SYMBOLIZATION": "1"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +51,17 @@ class Tool:
         *,
         seconds: float | None = None,
         checkpoint: Checkpoint = unattended,
+        inherited: Sequence[Spool] = (),
     ) -> Finished:
         command = [self.path, *self.flags, *arguments]
-        return run(command, stdin, seconds=seconds, checkpoint=checkpoint)
+        return run(
+            command,
+            stdin,
+            seconds=seconds,
+            checkpoint=checkpoint,
+            inherited=inherited,
+            environment=QUICK_CRASH,
+        )
 
     def reprint(
         self, path: str, stdin: Spool | None, flags: Sequence[str], checkpoint: Checkpoint

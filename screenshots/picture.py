@@ -52,13 +52,23 @@ def _glyph(draw, cell, box, ink):
     middle = ((left + right) // 2, (top + bottom) // 2)
     if cell.data in _LINES:
         arms, thickness = _LINES[cell.data]
-        ends = {"l": (left, middle[1]), "r": (right, middle[1]), "u": (middle[0], top), "d": (middle[0], bottom)}
+        ends = {
+            "l": (left, middle[1]),
+            "r": (right, middle[1]),
+            "u": (middle[0], top),
+            "d": (middle[0], bottom),
+        }
         for arm in arms:
             draw.line(sorted([middle, ends[arm]]), ink, thickness)
     elif cell.data.strip() and cell.data in _BLOCKS:
-        draw.rectangle((left, bottom - (bottom - top) * _BLOCKS.index(cell.data) // 8, right, bottom), ink)
+        draw.rectangle(
+            (left, bottom - (bottom - top) * _BLOCKS.index(cell.data) // 8, right, bottom), ink
+        )
     elif cell.data in ("▌", "▐"):
-        draw.rectangle((left, top, middle[0], bottom) if cell.data == "▌" else (middle[0], top, right, bottom), ink)
+        draw.rectangle(
+            (left, top, middle[0], bottom) if cell.data == "▌" else (middle[0], top, right, bottom),
+            ink,
+        )
     elif cell.data.strip():
         draw.text((left, top), cell.data, ink, _font(cell.bold))
     if cell.underscore:

@@ -18,7 +18,10 @@ BUFFERIZE = (
 RUNS = {
     "matmul": ("matmul.mlir", MATMUL),
     "unrolled": ("matmul.mlir", MATMUL.replace("vector-to-scf", "vector-to-scf{full-unroll}")),
-    "fusion": ("fusion.mlir", f"builtin.module(linalg-fuse-elementwise-ops,{BUFFERIZE},canonicalize)"),
+    "fusion": (
+        "fusion.mlir",
+        f"builtin.module(linalg-fuse-elementwise-ops,{BUFFERIZE},canonicalize)",
+    ),
     "lowering": ("copy_tile.mlir", f"builtin.module({TO_LLVM})"),
     "failure": (
         "unbufferizable.mlir",

@@ -31,14 +31,20 @@ class Terminal:
         self.output = bytearray()
         self.resize(*size)
         self.settings = termios.tcgetattr(self.slave)
-        inherited = {k: v for k, v in os.environ.items() if k not in ("NO_COLOR", "COLUMNS", "LINES", "VISUAL", "IRSCOPE_THEME")}
+        inherited = {
+            k: v
+            for k, v in os.environ.items()
+            if k not in ("NO_COLOR", "COLUMNS", "LINES", "VISUAL", "IRSCOPE_THEME")
+        }
         self.process = subprocess.Popen(
             [program, *map(str, arguments)],
             stdin=self.slave if stdin is None else stdin,
             stdout=self.slave,
             stderr=self.slave,
             cwd=cwd,
-            env=inherited | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "ESCDELAY": "20"} | (env or {}),
+            env=inherited
+            | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "ESCDELAY": "20"}
+            | (env or {}),
             start_new_session=True,
             preexec_fn=_take_terminal,
         )

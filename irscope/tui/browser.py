@@ -1,5 +1,6 @@
 """Keeps the state in step with the source and the selection. It knows nothing of Textual."""
 
+import gc
 from collections.abc import Callable
 from functools import partial
 from typing import Protocol
@@ -85,9 +86,9 @@ class Browser:
             self.state.has_moved = True
             self.state.passes.rebuild(self.state.timeline, Entry(step), show_kept=True)
 
-    def relist(self) -> None:
+    def relist(self, keep: Entry | None = None) -> None:
         if self.state.timeline:
-            self.state.passes.rebuild(self.state.timeline, self.state.passes.current)
+            self.state.passes.rebuild(self.state.timeline, keep or self.state.passes.current)
 
     def compare_with(self, other: Timeline) -> None:
         state, self._has_fixed_other_run = self.state, True
@@ -177,6 +178,7 @@ class Browser:
     def _compared(self, comparison: Comparison) -> None:
         state = self.state
         state.compared = {row.right: row for row in comparison.rows if row.right}
+        gc.collect()  # the run before the run before is garbage now, and its steps form cycles
         if self._has_fixed_other_run:
             self.say(comparison_story(comparison))
             parted = next((row.right for row in comparison.rows if row.differs and row.right), None)

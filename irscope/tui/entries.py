@@ -94,6 +94,8 @@ class PassList:
 
     def scroll_to_selection(self, height: int) -> None:
         margin = min(2, (height - 1) // 2)
+        if not self.top - 2 <= self.selected <= self.top + height + 1:
+            self.top = self.selected - height // 3
         self.top = min(max(self.top, self.selected + margin + 1 - height), self.selected - margin)
         self.top = max(0, min(self.top, len(self.entries) - height))
 

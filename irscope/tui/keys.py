@@ -131,7 +131,7 @@ KEYS = {
         _key("H", "this line's history", investigating.show_history),
         _key("c", "chart of ops by dialect, and of time", investigating.chart),
         _key("p", "the rewrite patterns inside this pass", tools.rewrites),
-        _key("V", "run the program here and show its values", tools.values),
+        _key("V", "run it and show values; from a mark, find drift", tools.values),
         _key("!", "bisect with a shell command", investigating.bisect),
         _key("r", "run the command, or read the dumps, again", investigating.rerun),
         _key("R", "diff against the run before, or the other run", viewing.other_run),

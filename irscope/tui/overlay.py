@@ -38,9 +38,13 @@ class ListOverlay(Overlay):
         self.title = title
         self._items = items
         self._choices = [at for at, item in enumerate(items) if item.action]
-        self.hints = [("Esc", "close"), ("j k", "move"), *[("Enter", "go")] * bool(self._choices)]
+        self.hints = [
+            ("Esc", "close"),
+            ("j k h l", "move"),
+            *[("Enter", "go")] * bool(self._choices),
+        ]
         self._cursor = next((at for at in self._choices if at >= start), -1)
-        self._top = 0
+        self._top = self._column = 0
         self._height = 1
 
     def draw(self, width: int, height: int) -> list[Line]:
@@ -50,13 +54,20 @@ class ListOverlay(Overlay):
         self._top = max(0, min(self._top, len(self._items) - height))
         lines = []
         for at, item in enumerate(self._items[self._top : self._top + height], self._top):
-            line = fit([("▌" if at == self._cursor else " ", "accent"), *item.line], width)
+            line = fit(
+                [
+                    ("▌" if at == self._cursor else " ", "accent"),
+                    *crop(item.line, self._column, width),
+                ],
+                width,
+            )
             lines.append(under(line, "cursor") if at == self._cursor else line)
         if self._top + height < len(self._items) and lines:
             lines[-1] = fit([*crop(lines[-1], 0, width - 8), (" ↓ more ", "title")], width)
         return lines
 
     def move(self, rows: int, columns: int = 0) -> None:
+        self._column = max(0, self._column + 20 * columns)
         if not self._choices:
             self._top += rows
             return

@@ -24,7 +24,7 @@ class Pager:
         self._asked: PageSpec | None = None
         self._timeline: Timeline | None = None
         self._cache = BoundedCache[PageSpec, Page](_CACHED_BLOCKS)
-        self.when_shown: Callable[[], None] | None = None
+        self.when_shown: Callable[[], object] | None = None
 
     def sync(self) -> None:
         state = self._state

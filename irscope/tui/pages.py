@@ -134,6 +134,8 @@ def _notes(entry: Entry) -> list[Part]:
         return [("", ""), (entry.rewrite.note, "warning")]
     worst = max(step.messages, key=lambda said: said.severity, default=None)
     error = worst.headline if worst and worst.severity >= Severity.ERROR else ""
+    if step.verdict is Status.CRASHED and error.startswith(("PLEASE", "Please", "Stack dump")):
+        error = "M shows the stack trace"
     return [(error, "error"), *((note, "warning") for note in step.notes)]
 
 

@@ -11,6 +11,7 @@ from irscope.analysis.query import Query
 from irscope.analysis.search import Search
 from irscope.ir.store import Text
 from irscope.render.code import Shortener
+from irscope.render.document import Place
 from irscope.render.layout import Layout
 from irscope.render.text import Line, Part
 from irscope.render.theme import Theme
@@ -60,7 +61,7 @@ class State:
     page: Page | None = None
     view: Viewport = field(default_factory=Viewport)
     search: Searching = field(default_factory=Searching)
-    values: dict[Step, dict[int, Line]] = field(default_factory=dict)  # by line of the program
+    values: dict[Step, dict[Place, list[Line]]] = field(default_factory=dict)
 
     in_code: bool = False  # which pane has the keys
     has_moved: bool = False  # the user has chosen a pass, so we no longer choose for them

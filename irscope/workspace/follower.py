@@ -13,7 +13,8 @@ from irscope.workspace.source import Source
 from irscope.workspace.watching import Snapshot, wait_for_change
 
 _STALE_CHECK_SECONDS = 0.1
-_SETTLE_SECONDS = 0.05
+_FILES_WORTH_WAITING_FOR = 300
+_SETTLE_SECONDS = 1.0
 # A folder is listed while the browser is still starting.
 _LAUNCH_NS = 3_000_000_000
 
@@ -60,23 +61,22 @@ class Follower:
             self._thread.join(timeout=1)
 
     def _follow(self, publish: Callable[[Update], None], checkpoint: Checkpoint) -> None:
-        # The first snapshot of a folder takes as long as listing it, so it is taken afterwards.
-        is_urgent = not self.source.request.command
+        most_files: int | None = _FILES_WORTH_WAITING_FOR
         while not self._stopped:
             self._wake.clear()
-            started, paths = time.time_ns(), self.source.watched
-            snapshot = None if is_urgent else Snapshot(paths)
-            is_urgent = False
+            started = time.time_ns()
+            snapshot, most_files = Snapshot(self.source.watched, most_files), None
             try:
                 self._read(publish, self._cancelling(snapshot, checkpoint))
             except Cancelled:
                 continue
             except IrscopeError as error:
                 publish(Update(self._latest.timeline, self._latest.earlier, str(error)))
-            if snapshot is None:
+            if not snapshot.is_whole:
+                # A large tree was shown first, so write times must tell if it changed meanwhile.
                 self._wake.wait(_SETTLE_SECONDS)
-                snapshot = Snapshot(paths)
-                if started - _LAUNCH_NS < snapshot.last_change <= time.time_ns():
+                snapshot = Snapshot(self.source.watched)
+                if not snapshot.last_change or snapshot.last_change > started - _LAUNCH_NS:
                     continue
             wait_for_change(snapshot, self._wake)
 
@@ -90,7 +90,7 @@ class Follower:
             self._latest, self._latest_run = Update(timeline, earlier), self.source.run
             publish(self._latest)
 
-    def _cancelling(self, inputs: Snapshot | None, checkpoint: Checkpoint) -> Checkpoint:
+    def _cancelling(self, inputs: Snapshot, checkpoint: Checkpoint) -> Checkpoint:
         """A compiler run is abandoned as soon as its inputs change."""
         due = time.monotonic() + _STALE_CHECK_SECONDS
 
@@ -98,7 +98,7 @@ class Follower:
             nonlocal due
             if self._wake.is_set():
                 raise Cancelled
-            if inputs and self.source.request.command and time.monotonic() > due:
+            if self.source.request.command and time.monotonic() > due:
                 due = time.monotonic() + _STALE_CHECK_SECONDS
                 if inputs.is_outdated():
                     raise Cancelled

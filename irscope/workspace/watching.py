@@ -1,6 +1,7 @@
 """Waits for files to change."""
 
 import os
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -15,11 +16,12 @@ _POLL_TIME_SHARE = 40
 class Snapshot:
     """The sizes and write times below some paths. Events only say when to take another."""
 
-    def __init__(self, paths: list[str]) -> None:
+    def __init__(self, paths: list[str], most_files: int | None = None) -> None:
         started = time.monotonic()
         self._paths = paths
         self.folders: set[str] = set()
         self._state = 0
+        self._room = most_files or sys.maxsize
         self.last_change = 0
         for path in paths:
             for place in (os.path.abspath(path), os.path.realpath(path)):
@@ -29,11 +31,15 @@ class Snapshot:
             self._add(path)
         self.cost = time.monotonic() - started
 
+    @property
+    def is_whole(self) -> bool:
+        return self._room > 0
+
     def _add(self, top: str) -> None:
         pending = [top]
         with suppress(OSError):
             self._note(top, os.stat(top))
-        while pending:
+        while pending and self.is_whole:
             with suppress(OSError), os.scandir(folder := pending.pop()) as items:
                 if len(self.folders) < _MOST_FOLDERS_WATCHED:
                     self.folders.add(folder)
@@ -44,6 +50,7 @@ class Snapshot:
                         self._note(item.path, item.stat(follow_symlinks=False))
 
     def _note(self, path: str, status: os.stat_result) -> None:
+        self._room -= 1
         self._state ^= hash((path, status.st_ino, status.st_size, status.st_mtime_ns))
         self.last_change = max(self.last_change, status.st_ctime_ns)
 

@@ -6,6 +6,7 @@ from irscope.tui.prompt import Prompt
 from irscope.tui.state import State
 
 Hint = tuple[str, str]
+_ONE_LINE_FROM_WIDTH = 170
 
 
 def _typed(prompt: Prompt, room: int) -> Line:
@@ -15,7 +16,7 @@ def _typed(prompt: Prompt, room: int) -> Line:
 
 
 def search_bar(state: State, width: int) -> list[Line]:
-    """A second line is added when the answer does not fit beside the query."""
+    """Unless the terminal is wide, the answer gets a line of its own."""
     query, prompt = state.search.query, state.prompt
     line: Line = [(" / ", "title")]
     if prompt and prompt.is_search:
@@ -30,7 +31,9 @@ def search_bar(state: State, width: int) -> list[Line]:
     )
     answer = _answer(state)
     gap = width - line_width(line) - line_width(answer) - 1
-    if width < 120 and (query.text or state.focus.location or (prompt and prompt.is_search)):
+    if width < _ONE_LINE_FROM_WIDTH and (
+        query.text or state.focus.location or (prompt and prompt.is_search)
+    ):
         first = [
             *line,
             (" " * (width - line_width(line) - line_width(answer[:2]) - 1), ""),

@@ -1,7 +1,7 @@
 """The centre pane: the diff, the program or the messages."""
 
 from irscope.analysis.diff import Kind
-from irscope.render.document import Fold, Heading, Row
+from irscope.render.document import Fold, Heading, Place, Row
 from irscope.render.piece_lines import lines_of
 from irscope.render.provenance import credit_label
 from irscope.render.rows import (
@@ -103,6 +103,8 @@ class _Drawer:
     def __init__(self, state: State, page: Page, width: int) -> None:
         self._state, self._page, self._width = state, page, width
         self._painter = painter(state, page)
+        self._one_number = page.is_listing or state.view.document.split
+        self._blame_width = min(_BLAME_WIDTH, width // 3) if page.credits else 0
         self._drawn: dict[int, list[Line]] = {}
         self._values = (
             {} if page.spec.entry.is_child else state.values.get(page.spec.entry.step, {})
@@ -122,9 +124,7 @@ class _Drawer:
     def _with_cursor(self, line: Line) -> Line:
         """A tinted line keeps its tint, so the cursor shows in the gutter."""
         line = [(text, roles.replace("match", "current_match")) for text, roles in line]
-        size = (
-            2 * self._painter.digits + 2 if not self._page.is_listing else self._painter.digits + 2
-        )
+        size = self._blame_width + 2 + self._painter.digits * (1 if self._one_number else 2)
         role = "selected" if self._state.in_code else "cursor"
         gutter = [("▌", f"{role} accent"), *over(crop(line, 1, size - 1), role)]
         return gutter + under(crop(line, size, self._width - size), "cursor_line")
@@ -177,7 +177,6 @@ class _Drawer:
         room, column = max(1, width - line_width(gutter)), 0 if state.wrap else state.view.column
         skipped = column - column % (LONG_LINE // 2)
         code = self._painter.code(row, is_old, skipped)
-        value = None if is_old else self._values.get(side.line + line)
         size = line_width(code)
         if state.wrap:
             margin = [(f"{_CONTINUED:>{line_width(gutter)}}", f"{tint} muted")]
@@ -190,17 +189,16 @@ class _Drawer:
             if size > column - skipped + room:
                 shown = [*crop(shown, 0, room - 1), ("›", f"{tint} muted")]
             lines = [[*gutter, *shown]]
-        if value:
-            lines.append(
-                [(" " * (line_width(gutter) + side.indent + 4), ""), ("= ", "muted"), *value]
-            )
+        indent = line_width(gutter) + side.indent + lines_of(side.piece.text).indent(line)
+        for value in self._values.get(Place(side.path, line, is_old), ()):
+            lines.append([(" " * indent, ""), ("╰ ", "accent"), *crop(value, column, room)])
         return [crop(line, 0, width, "") for line in lines]
 
     def _blame(self, row: Row) -> Line:
         credits = self._page.credits
         if credits is None:
             return []
-        size = min(_BLAME_WIDTH, self._width // 3)
+        size = self._blame_width
         if row.is_old:
             return [(" " * size, "")]
         credit = credits[row.side.line + row.new]

@@ -28,7 +28,9 @@ def title(state: State) -> Line:
 def wanted_width(state: State) -> int:
     """Room for the longest name, with its number, signs and figures."""
     steps = state.timeline.steps if state.timeline else ()
-    names = [len(step.name) for step in steps] + [len(e.label) + 2 for es in state.passes.children.values() for e in es[:50]]
+    names = [len(step.name) for step in steps] + [
+        len(e.label) + 2 for es in state.passes.children.values() for e in es[:50]
+    ]
     return max(20, *names, 0) + 22
 
 
@@ -47,7 +49,9 @@ def draw(state: State, width: int, height: int) -> list[Line]:
         line = _name(state, entry, digits, width - line_width(right), at == passes.selected)
         if count and count.delta and found:
             line = under(line, f"strong {heat(max(count.count, 1), max(found.peak, 1))}")
-        line, cell = (line + right[:-1], right[-1:]) if count and count.count else (line + right, [])
+        line, cell = (
+            (line + right[:-1], right[-1:]) if count and count.count else (line + right, [])
+        )
         if at == passes.selected:
             line = over(line, "cursor" if state.in_code else "selected")
         lines.append(fit(line + cell, width))
@@ -62,7 +66,7 @@ def _name(state: State, entry: Entry, digits: int, width: int, selected: bool) -
     line = [("▌" if selected else " ", "accent"), (f"{number:>{digits}} ", "muted")]
     line.append((f"{'  ' * entry.is_child}{sign} ", role))
     flags = [] if entry.is_child else _flags(state, entry)
-    name = shorten(visible(entry.label or step.name), max(1, width - line_width(line + flags)))
+    name = shorten(visible(entry.label or step.name), max(1, width - line_width(line + flags) - 1))
     quiet = status is Status.UNCHANGED
     line.append((name, "error" if role == "error" else "muted" if quiet else ""))
     return fit([*line, *flags], width)

@@ -1,0 +1,150 @@
+"""The browser, timed from the key to the last byte painted."""
+
+import os
+import statistics
+import sys
+import time
+from pathlib import Path
+
+from tests.benchmarks.measure import Timed, percentile
+
+LIST_SHOWN = rb"\d+ (passes|of \d+ changed) "
+_BARE = {"program": sys.executable}
+_BARE_APP = Path(__file__).with_name("bare_app.py")
+# About how fast someone steps who glances at each diff.
+_GLANCE = 0.15
+
+
+def launch(*arguments, pattern=LIST_SHOWN, runs=7, **options):
+    times = []
+    for _ in range(runs):
+        with Timed(*arguments, **options) as terminal:
+            times.append(terminal.until(pattern))
+    return statistics.median(times)
+
+
+def bare_launch():
+    return launch(_BARE_APP, pattern=rb"frame0:49:", **_BARE)
+
+
+def _press_each(terminal, keys, pause):
+    """For each key: seconds to the end of its first paint, its paints, and its bytes."""
+    results = []
+    for key in keys:
+        sent = terminal.key(key)
+        if paints := terminal.paints(pause, 2.0):
+            results.append((paints[0][0] - sent, len(paints), sum(size for _, size in paints)))
+    return results
+
+
+def bare_repaint():
+    with Timed(_BARE_APP, **_BARE) as terminal:
+        terminal.until(rb"frame0:49:")
+        terminal.rest()
+        return statistics.median(
+            seconds for seconds, _, _ in _press_each(terminal, "j" * 30, _GLANCE)
+        )
+
+
+def stepping(source, first=1, steps=28):
+    with Timed(source) as terminal:
+        terminal.until(LIST_SHOWN)
+        terminal.send(f":{first}\r")
+        terminal.rest()
+        seconds, paints, sizes = zip(*_press_each(terminal, "j" * steps, _GLANCE), strict=True)
+        terminal.send("/a")
+        terminal.rest()
+        before = len(terminal.output)
+        terminal.read(2)
+        return {
+            "median": statistics.median(seconds),
+            "p95": percentile(seconds, 0.95),
+            "paints": statistics.mean(paints),
+            "bytes": max(sizes),
+            "idle": len(terminal.output) - before,
+            "megabytes": terminal.peak_megabytes,
+        }
+
+
+def cold_jump(source, row, runs=3):
+    """Straight after launch, before any background work has reached that row."""
+    times = []
+    for _ in range(runs):
+        with Timed(source) as terminal:
+            terminal.until(LIST_SHOWN)
+            sent = terminal.key(f":{row}\r")
+            times.append(terminal.until(rb"(?s)%d [\w-]+ .*@\w+ +[+\xe2]" % row, sent))
+    return statistics.median(times)
+
+
+def typing(source, queries):
+    """Each key of each query, to the last paint that it causes."""
+    times = []
+    with Timed(source) as terminal:
+        terminal.until(LIST_SHOWN)
+        terminal.rest()
+        for query in queries:
+            terminal.send("/")
+            terminal.paints(0.1)
+            for character in query:
+                sent = terminal.key(character)
+                times.append(terminal.paints(0.4)[-1][0] - sent)
+            terminal.send("\x1b")
+            terminal.paints(0.2)
+        return statistics.median(times), percentile(times, 0.95), terminal.peak_megabytes
+
+
+def keys_while_busy(source):
+    """The slowest answers to a key, from the moment that the list appears."""
+    with Timed(source) as terminal:
+        terminal.until(LIST_SHOWN)
+        times = []
+        for key in "jjk" * 25:
+            terminal.paints(0.02, 0.02)
+            sent = terminal.key(key)
+            times.append(terminal.until("▌".encode(), sent))
+        return percentile(times, 0.95), max(times)
+
+
+def held_key(source):
+    """Seconds from the last of 200 keys, sent 60 a second, to the last paint of the selection."""
+    with Timed(source) as terminal:
+        terminal.until(LIST_SHOWN)
+        terminal.rest()
+        for _ in range(200):
+            terminal.send("j")
+            deadline = time.perf_counter() + 1 / 60
+            while (left := deadline - time.perf_counter()) > 0:
+                terminal.read(left)
+        return terminal.until(rb"help \xe2\x94\x81", terminal.key("?"))
+
+
+def history(source, row):
+    with Timed(source) as terminal:
+        terminal.until(LIST_SHOWN)
+        terminal.send(f":{row}\r")
+        terminal.rest()
+        terminal.send("]")
+        terminal.rest()
+        return terminal.until(rb"history of this line", terminal.key("H"))
+
+
+def after_compiler_exit(folder, compiler, source, pipeline, runs=9):
+    """From the exit of the compiler, which a wrapper records, to the edit being on screen."""
+    wrapper, edited, stamp = folder / "timed-opt", folder / "edited.mlir", folder / "exited"
+    wrapper.write_text(
+        f'#!/bin/sh\n{compiler} "$@"\ncase "$*" in *print-ir*) date +%s.%N > {stamp};; esac\n'
+    )
+    wrapper.chmod(0o755)
+    edited.write_text(source.read_text())
+    times = []
+    with Timed("--watch", "--", wrapper, edited, f"--pass-pipeline={pipeline}") as terminal:
+        for run in range(runs):
+            terminal.rest()
+            (folder / "saving").write_text(source.read_text().replace("@matmul", f"@run{run}x"))
+            sent, clock = terminal.key(""), time.time()
+            os.replace(folder / "saving", edited)
+            shown = clock + terminal.until(b"@run%dx" % run, sent)
+            terminal.rest()
+            times.append(shown - float(stamp.read_text()))
+    return statistics.median(times)

@@ -1,0 +1,132 @@
+"""The browser follows its source."""
+
+import os
+import shutil
+
+import pytest
+
+from tests.headless import Headless
+from tests.support import CASES, MATMUL, dump_log, dump_tree, mlir_opt, tool
+
+SOURCE = CASES / "matmul.mlir"
+UNROLLED = MATMUL.replace("vector-to-scf", "vector-to-scf{full-unroll}")
+
+
+@pytest.fixture(params=["events", "polling"])
+def notifications(request, monkeypatch):
+    """A network file system is one on which no event ever arrives."""
+
+    def silent(*_paths, stop_event, **_options):
+        while not stop_event.wait(0.03):
+            yield set()
+
+    if request.param == "polling":
+        monkeypatch.setattr("watchfiles.watch", silent)
+
+
+@pytest.mark.parametrize("dump", [dump_tree, dump_log])
+def test_a_rerun_keeps_the_place_and_marks_what_differs(tmp_path, dump, notifications):
+    with Headless(dump(tmp_path / "dumps", SOURCE, MATMUL)) as browser:
+        browser.submit("/", "memref.alloca")
+        browser.press("tab", "ctrl+d")
+        top = browser.state.view.top
+        dump(tmp_path / "dumps", SOURCE, UNROLLED)
+        browser.wait(lambda text: "no matches" in text and text.count("≠") == 3)
+        assert (browser.selected, browser.state.view.top) == (4, top)
+        assert [step.index for step, row in browser.state.compared.items() if row.differs] == [4, 5]
+        assert "[against the other run]" in browser.press("R")
+        assert browser.state.page.ops["memref.alloca"] == -4
+
+
+def test_a_shorter_rerun_sets_the_leftovers_aside(tmp_path):
+    tree = dump_tree(tmp_path / "dumps", SOURCE, MATMUL)
+    with Headless(tree) as browser:
+        dump_tree(tree, SOURCE, "builtin.module(func.func(convert-linalg-to-loops),sccp)")
+        browser.wait(lambda _: browser.listed == ["convert-linalg-to-loops", "sccp"])
+        assert "set aside 4 files" in browser.press("i")
+    assert len(list(tree.rglob("*.mlir"))) == 6
+
+
+def test_a_tree_that_is_deleted_and_recreated(tmp_path):
+    tree = dump_tree(tmp_path / "dumps", SOURCE, MATMUL)
+    with Headless(tree) as browser:
+        shutil.rmtree(tree)
+        browser.wait("No such file")
+        assert len(browser.listed) == 5
+        dump_tree(tree, SOURCE, "builtin.module(cse,sccp)")
+        browser.wait(lambda text: browser.listed == ["cse", "sccp"] and "No such file" not in text)
+
+
+@pytest.mark.parametrize("is_tree", [True, False])
+def test_a_half_written_dump_is_not_a_deletion(tmp_path, is_tree):
+    path = source = (dump_tree if is_tree else dump_log)(tmp_path / "dumps", SOURCE, MATMUL)
+    if is_tree:
+        path = next(source.rglob("*convert-scf-to-cf.mlir"))
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-2000])
+    with Headless(source) as browser:
+        assert "cut off" in browser.press("G")
+        assert not any(browser.state.page.stats)
+        with path.open("ab") as file:
+            file.write(whole[-2000:])
+        browser.wait("+96 −30")
+        assert "cut off" not in browser.text
+        assert "≠" not in browser.text
+
+
+def test_watch_waits_for_a_source(tmp_path):
+    with Headless(tmp_path / "build" / "dumps", watch=True) as browser:
+        browser.wait("No such file")
+        (tmp_path / "build").mkdir()
+        dump_tree(tmp_path / "build" / "dumps", SOURCE, MATMUL)
+        browser.wait("of 5 changed")
+        assert not browser.left
+
+
+def replace_by_rename(path, text):
+    temporary = path.with_name("saving.tmp")
+    temporary.write_text(text)
+    temporary.chmod(0o755)
+    os.replace(temporary, path)
+
+
+def test_watch_reruns_on_an_edit_and_survives_a_typo(tmp_path):
+    source = tmp_path / "input.mlir"
+    shutil.copy(SOURCE, source)
+    command = (tool("mlir-opt-22"), str(source), f"--pass-pipeline={MATMUL}")
+    with Headless(command=command, watch=True) as browser:
+        browser.wait("3 of 5 changed")
+        replace_by_rename(source, SOURCE.read_text().replace("%zero :", "%typo :"))
+        browser.wait("undeclared SSA value")
+        assert len(browser.listed) == 6
+        replace_by_rename(source, SOURCE.read_text().replace("@matmul", "@renamed"))
+        browser.wait(lambda text: "@renamed" in text and "undeclared" not in text)
+
+
+def test_a_relinked_compiler_cancels_the_run_that_is_out_of_date(tmp_path):
+    compiler, pid = tmp_path / "my-opt", tmp_path / "pid"
+    replace_by_rename(compiler, f"#!/bin/sh\necho $$ > {pid}\nexec sleep 600\n")
+    with Headless(command=(str(compiler), str(SOURCE), "--cse"), watch=True) as browser:
+        browser.wait(lambda _: pid.exists() and pid.read_text().strip())
+        replace_by_rename(compiler, f'#!/bin/sh\nexec {tool("mlir-opt-22")} "$@"\n')
+        browser.wait(lambda _: browser.listed == ["(input)", "cse"])
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(pid.read_text()), 0)
+
+
+def test_r_reruns_by_hand(tmp_path):
+    source = tmp_path / "input.mlir"
+    shutil.copy(SOURCE, source)
+    with Headless(command=(tool("mlir-opt-22"), str(source), "--convert-vector-to-scf")) as browser:
+        source.write_text(SOURCE.read_text().replace("@matmul", "@renamed"))
+        browser.press("r")
+        browser.wait("@renamed")
+
+
+def test_rows_appear_while_the_compiler_runs(tmp_path):
+    log, compiler = tmp_path / "log", tmp_path / "slow-compile"
+    log.write_bytes(mlir_opt(SOURCE, MATMUL, "--mlir-print-ir-after-all").stderr)
+    replace_by_rename(compiler, f"#!/bin/sh\ncat {log} >&2\nexec sleep 600\n")
+    with Headless(command=(str(compiler), str(SOURCE)), watch=True) as browser:
+        browser.wait(lambda _: len(browser.listed) == 5)
+        assert not browser.state.timeline.finished

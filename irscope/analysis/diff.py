@@ -188,6 +188,8 @@ class Diff:
         second = completed(new.trusted, first)
         assert isinstance(first, Container)
         assert isinstance(second, Container)
+        if old.constants is not new.constants:  # of two runs, which may have been dumped unalike
+            second = _without_guesses(second, first)
         return cls(focus.narrow(first), focus.narrow(second), focus, raw)
 
     @cached_property
@@ -235,6 +237,18 @@ class Diff:
                 change.subtract(count_ops(pair.old.piece, self.focus))
         ranked = sorted(change.items(), key=lambda item: (-abs(item[1]), -item[1], item[0]))
         return {decode(op): count for op, count in ranked if count}
+
+
+def _without_guesses(root: Container, other: Container) -> Container:
+    """A function that only one side has patched together is not known to differ."""
+    guesses = {
+        key: theirs
+        for key, ours in root.children.items()
+        if isinstance(ours, Piece)
+        and isinstance(theirs := other.children.get(key), Piece)
+        and ours.approximate != theirs.approximate
+    }
+    return root.holding(root.children | guesses) if guesses else root
 
 
 def count_ops(piece: Piece, focus: Focus = EVERYTHING) -> Counter[bytes]:

@@ -82,6 +82,8 @@ def _cause(row: Count, what: str = "origin") -> str:
         return f"where {step.translation}"
     if Caveat.AFTER_LOOPS in step.caveats:
         return "the work of that pass or of the loop passes before it"
+    if Caveat.BY_LOOPS in step.caveats:
+        return "the work of the loop passes before it"
     return f"{what} unknown"
 
 

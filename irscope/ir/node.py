@@ -54,6 +54,7 @@ class Piece(_Op):
 
     __slots__ = ("located", "text")
     partial = False
+    approximate = False  # put together from dumps of its parts, and perhaps out of date elsewhere
 
     def __init__(
         self, language: Language, op: str, symbol: str | None, text: Text, located: Text | None

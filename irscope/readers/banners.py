@@ -1,12 +1,12 @@
 """The line that a compiler prints above each dump."""
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 
 from irscope.ir.mlir.language import MLIR
 from irscope.ir.store import decode
 from irscope.readers.banner import Banner, Moment
-from irscope.readers.llvm_banners import llvm_banner
 
 __all__ = ["BANNER_HINT", "PRINT_IR", "Banner", "Moment", "parse_banner"]
 
@@ -27,7 +27,17 @@ _WITHOUT_OPTIONS = re.compile(_PASS + r"(?: \((?P<name>[^\s()]*)\))?")
 @lru_cache(maxsize=8192)
 def parse_banner(line: bytes) -> Banner | None:
     text = decode(line).strip()
-    return _mlir_banner(text) if text.startswith("//") else llvm_banner(text)
+    if text.startswith("//"):
+        return _mlir_banner(text)
+    return _llvm_parser()(text) if "*** IR " in text[:10] else None
+
+
+@cache
+def _llvm_parser() -> Callable[[str], Banner | None]:
+    """Importing LLVM's syntax takes 14 ms, which a reader of MLIR should not pay."""
+    from irscope.readers.llvm_banners import llvm_banner
+
+    return llvm_banner
 
 
 def _mlir_banner(line: str) -> Banner | None:

@@ -31,6 +31,10 @@ class Caveat(Enum):
         "changes outside the printed loop fragments belong to the run of loop passes before this "
         "row, and cannot be told from this pass's own, so it is blamed for neither"
     )
+    BY_LOOPS = (
+        "changes outside the printed loop fragments belong to the run of loop passes before this "
+        "row, and are not in its diff"
+    )
     AFTER_SILENCE = (
         "a loop is gone, and -print-changed=quiet does not name the loop passes that remove one, "
         "so no pass is blamed"

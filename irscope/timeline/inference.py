@@ -30,7 +30,7 @@ def infer_results(rows: list[Row]) -> None:
                 # What it began with is put back at the first pass that it ran.
                 if run.after:
                     updates.append(_sighting(run.after, unseen))
-            elif run.before:
+            elif run.before and not (has_units and run.before.dump.after_gap):
                 updates.append(_sighting(run.before, unseen, whole=len(row) == 1 and not has_units))
             else:
                 updates.append((run.scope, unseen))

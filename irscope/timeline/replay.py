@@ -132,7 +132,7 @@ class Replay:
         for run in row:
             sightings = [*run.entered, *([run.before] if run.before and not run.is_wrapper else [])]
             updates += [(seen.scope, node) for seen in sightings if (node := seen.node)]
-            if run.after and not run.before:
+            if run.after and (not run.before or (run.banner.unit and _translates(run))):
                 dump = run.after.dump
                 if dump.after_gap or dump.prior:
                     updates.append((run.scope, dump.prior or unseen))
@@ -151,6 +151,11 @@ class Replay:
         ]
         root = put(program.root, shown) if trusted.partial else trusted
         return Program(root, trusted, self._constants)
+
+
+def _translates(run: Run) -> bool:
+    old, new = (placed and placed.node for placed in (run.before, run.after))
+    return bool(old and new and old.language is not new.language)
 
 
 def _result(run: Run, before: Program) -> Node | None:

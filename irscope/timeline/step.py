@@ -3,7 +3,7 @@
 from enum import StrEnum
 from functools import cached_property
 
-from irscope.ir.node import Container, Node, Scope, find, key_name, pieces
+from irscope.ir.node import Container, Node, Piece, Scope, find, key_name, pieces
 from irscope.ir.wiring import equivalent
 from irscope.readers.banners import Moment
 from irscope.readers.dump import Caveat
@@ -110,7 +110,11 @@ class Step:
     @property
     def caveats(self) -> list[Caveat]:
         """Why what this row shows may be more, or less, than its pass did."""
-        found = (placed.dump.caveat for run in self.runs for placed in run.dumps)
+        found = [placed.dump.caveat for run in self.runs for placed in run.dumps]
+        for run in self.runs:
+            guessed = isinstance(run.inferred, Piece) and run.inferred.approximate
+            if guessed and run.before and run.inferred is not run.before.node:
+                found.append(Caveat.FRAGMENT)
         return list(dict.fromkeys(filter(None, found)))
 
     def has_unexplained(self, scope: Scope = ()) -> bool:

@@ -10,7 +10,6 @@ from irscope.errors import IrscopeError
 from irscope.forked import Forked
 from irscope.ir.constants import file_opener
 from irscope.progress import Checkpoint
-from irscope.readers.directory import is_dump_directory, read_dump_directory
 from irscope.readers.dump import Reading
 from irscope.readers.files import read_files, read_folder
 from irscope.readers.listing import Listing, list_folder
@@ -58,6 +57,8 @@ class PathSource(Source):
         early, self._early_listing, self._log = self._early_listing, None, None
         listing = early.result(checkpoint) if early else list_folder(self._path, checkpoint)
         if not is_tree(listing):
+            from irscope.readers.directory import is_dump_directory, read_dump_directory
+
             self.run, self._tree = self.run + 1, None
             if is_dump_directory(listing):
                 return read_dump_directory(self._path, listing, all_files=self.request.all_files)

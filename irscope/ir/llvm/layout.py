@@ -21,7 +21,7 @@ _IN_MODULE = re.compile(
 _LABEL = rb'(?:[\w$.-]++|"[^"\n]*+"):(?: ++;.*)?\n'
 # With -print-loop-func-scope or -print-module-scope, a line that names the unit comes first.
 _START = re.compile(
-    rb"\n*(?: \((?:loop|function|scc): .*\n+)?(?:(?P<module>; ModuleID = .*\n)"
+    rb"\n*(?: \((?:loop|function|scc): .*\n+)?(?:(?P<module>; ModuleID = .*\n|(?=source_filename))"
     rb"|(?P<machine>(?=# Machine code for ))|(?P<loop>(?=; Preheader:|" + _LABEL + rb"  )))?"
 )
 _LOOP = re.compile(rb"(?:  .*\n|\n|; (?:Preheader:|Loop:|Exit blocks)\n|" + _LABEL + rb")*+")

@@ -30,3 +30,4 @@ class Patched(Piece):
     """A function with a loop's dump spliced in. Outside that loop it may be out of date."""
 
     __slots__ = ()
+    approximate = True

@@ -31,9 +31,8 @@ def renumber(
     own = {number for block in blocks for number in _DEFINITION.findall(block.text)}
     names = {new.label: old.label for new, old in matches.items()}
     pairs = list(_same_lines(blocks, matches, replaced, language))
-    old_names, new_names = (
-        _names_by_line([pair[side] for pair in pairs], language) for side in (0, 1)
-    )
+    old_names = _names_by_line([line for line, _, _ in pairs], language)
+    new_names = _names_by_line([line for _, line, _ in pairs], language)
     for (_, new_line, is_same), old, new in zip(pairs, old_names, new_names, strict=False):
         defines = new_line.startswith(b"  %")
         for at, (was, now) in enumerate(zip(old, new, strict=False)):

@@ -1,0 +1,64 @@
+"""What the dumps so far show of one module, and what may have changed without showing."""
+
+from irscope.ir.language import Language
+from irscope.ir.node import Container, Node, Piece
+from irscope.ir.store import encode
+from irscope.readers.banner import Unit
+from irscope.readers.dump import Caveat
+from irscope.timeline.trees import without_tables
+
+
+def functions_of(module: Container) -> dict[str, Piece]:
+    children = module.children.values()
+    return {child.symbol: child for child in children if child.symbol and isinstance(child, Piece)}
+
+
+class Knowledge:
+    def __init__(self, language: Language) -> None:
+        self._language = language
+        self._unseen = language.unseen("")
+        self.module: Container | None = None  # as last dumped
+        self.functions: dict[str, Piece] = {}
+        self.doubts: dict[str, Caveat] = {}  # why a function may have changed since its dump
+        self.ran: set[Unit | None] = set()  # the kinds of pass since the module was dumped
+
+    def learn(self, module: Container) -> None:
+        self.module, self.functions = module, functions_of(self.with_machine_code(module))
+        # A module pass may also edit machine code, and prints none of it.
+        self.doubts = dict.fromkeys(self._translated(), Caveat.AFTER_GAP)
+        self.ran = set()
+
+    def with_machine_code(self, module: Container) -> Container:
+        """A module's dump goes on showing the IR of functions that are machine code by now."""
+        kept = {f.name: f for f in self._translated().values() if f.name in module.children}
+        return module.holding(module.children | kept) if kept else module
+
+    def _translated(self) -> dict[str, Piece]:
+        return {s: f for s, f in self.functions.items() if f.language is not self._language}
+
+    def doubt_callers(self, callee: str) -> None:
+        name = encode(callee)
+        for symbol, function in self.functions.items():
+            if symbol != callee and name in function.text.read():
+                self.doubts[symbol] = Caveat.AFTER_CALLEE
+
+    def before(self, module: Container) -> Container:
+        """The input of the pass that made `module`, less what earlier passes may have changed."""
+        unseen = self._unseen
+        known: dict[str, Node] = {
+            function.name: unseen if symbol in self.doubts else function
+            for symbol, function in self.functions.items()
+        }
+        if self.module is None:
+            return unseen.holding(known)
+        old = without_tables(self.module, unseen).children | known
+        # Call-graph passes add and remove functions, and print only those that they ran on.
+        came_and_went = Unit.CALL_GRAPH in self.ran
+        children = {
+            key: old.get(key, unseen)
+            for key, child in module.children.items()
+            if key in old or child.symbol is None or came_and_went
+        }
+        for key, child in old.items():
+            children.setdefault(key, unseen if came_and_went else child)
+        return self.module.holding(children)

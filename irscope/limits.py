@@ -10,6 +10,9 @@ DUMP_BYTES = 1024 * MIB
 SCOPE_DEPTH = 64
 # One alias spelled out. IREE's longest, a device target, is 1.2 KB.
 ALIAS_BYTES = 4 * MIB
+# All the aliases of one dump spelled out: this much, and this many times the dump's own size.
+ALIAS_ALLOWANCE = 32 * MIB
+ALIAS_RATIO = 200
 # Call-site locations chain one alias for each inlined frame.
 ALIAS_DEPTH = 256
 # A large IREE compile writes 10,300.

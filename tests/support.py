@@ -1,11 +1,14 @@
 """Runs the real compilers and the installed command."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -46,9 +49,47 @@ def irscope_json(command, *arguments, **options):
     return json.loads(result.out)
 
 
+def call(*arguments):
+    """As `irscope`, but in this process, which saves starting Python."""
+    from irscope.cli.main import run
+
+    streams = [io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2)]
+    with redirect_stdout(streams[0]), redirect_stderr(streams[1]):
+        status = run(list(map(str, arguments)))
+    stdout, stderr = (stream.buffer.getvalue() for stream in streams)
+    out, err = (data.decode(errors="replace") for data in (stdout, stderr))
+    return SimpleNamespace(returncode=status, stdout=stdout, stderr=stderr, out=out, err=err)
+
+
+def call_json(command, *arguments):
+    result = call(command, "--json", *arguments)
+    assert result.returncode in (0, 1), result.err
+    return json.loads(result.out)
+
+
+def refusal(*arguments):
+    """The message with which a command refuses bad input."""
+    result = call(*arguments)
+    assert (result.returncode, result.out) == (2, ""), result.out + result.err
+    return result.err
+
+
+def column(rows, key):
+    return [row[key] for row in rows]
+
+
+def counts(query, *source):
+    return column(call_json("who", query, *source), "count")
+
+
 def mlir_opt(source, pipeline, *flags, version=22, check=True):
     command = [tool(f"mlir-opt-{version}"), source, f"--pass-pipeline={pipeline}", *flags]
-    return subprocess.run(list(map(str, command)), capture_output=True, check=check)
+    return subprocess.run(list(map(str, command)), capture_output=True, check=check, timeout=60)
+
+
+def compile_command(source, pipeline, *flags, version=22):
+    """The arguments that make a compiler the source of a command."""
+    return ["--", tool(f"mlir-opt-{version}"), source, f"--pass-pipeline={pipeline}", *flags]
 
 
 def dump_tree(folder, source, pipeline, *flags, **options):

@@ -13,6 +13,7 @@ from irscope.ir.wiring import Wiring, wire
 from irscope.progress import Checkpoint, unattended
 
 _Gap = tuple[range, range]
+_Edit = tuple[int, int]  # an old line and the new line that it became
 
 
 @dataclass(slots=True)
@@ -78,8 +79,8 @@ def align(
                 checkpoint("")
                 left = [line for line in removed if line not in moved_away]
                 right = [line for line in added if line not in alignment.moved]
-                for pair in pair_edits(old.lines, left, new.lines, right, language):
-                    matcher.link_edit(*pair)
+                alike = list(pair_edits(old.lines, left, new.lines, right, language))
+                matcher.link_edits(left, right, alike)
     matcher.check_operands()
     return alignment
 
@@ -129,7 +130,19 @@ class _Matcher:
         self._alignment.moved[new_line] = old_line
         self._link(old_line, new_line)
 
-    def link_edit(self, old_line: int, new_line: int) -> None:
+    def link_edits(self, removed: list[int], added: list[int], alike: list[_Edit]) -> None:
+        """An op lowered on the spot keeps its operands, however unlike its new text is."""
+        in_step = list(zip(removed, added, strict=True)) if len(removed) == len(added) else []
+        similar = set(alike)
+        for pair in in_step if similar.issubset(in_step) else alike:
+            if pair in similar or self._has_the_same_operands(*pair):
+                self._link_edit(*pair)
+
+    def _has_the_same_operands(self, old_line: int, new_line: int) -> bool:
+        now = [self._back[name] for name in _operands(self._new, new_line)]
+        return bool(now) and now == _operands(self._old, old_line)
+
+    def _link_edit(self, old_line: int, new_line: int) -> None:
         """An edited line still defines its values, so their users are unchanged."""
         self._alignment.edited[new_line] = old_line
         before, after = _defined(self._old, old_line), _defined(self._new, new_line)

@@ -7,6 +7,7 @@ from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.ir.sequences import common_pairs
 from irscope.ir.wiring import equivalent
 from irscope.progress import Checkpoint, unattended
+from irscope.readers.banners import Moment
 from irscope.timeline.step import Status, Step, scope_label
 from irscope.timeline.timeline import Timeline
 
@@ -64,7 +65,7 @@ def compare(
     right.read_all(checkpoint)
     rows: list[Compared] = []
     old = new = None
-    for first, second in _aligned(list(left), list(right), checkpoint):
+    for first, second in _aligned(_rows(left, right), _rows(right, left), checkpoint):
         checkpoint(f"comparing row {len(rows) + 1}")
         old, new = first.after if first else old, second.after if second else new
         diff = Diff.between(old, new, focus) if old and new else None
@@ -76,6 +77,18 @@ def compare(
         stops = [step is not None and step.verdict in _STOPPED for step in (first, second)]
         rows.append(Compared(first, second, diff, differs or stops[0] != stops[1]))
     return Comparison(rows)
+
+
+def _rows(run: Timeline, other: Timeline) -> list[Step]:
+    """What a wrapper did between its passes has a row only with both Before and After dumps."""
+    if any(step.runs[0].before and step.runs[0].after for step in other):
+        return list(run)
+
+    def is_between_passes(step: Step) -> bool:
+        result = step.runs[0].after
+        return step.is_wrapper and bool(result and result.dump.banner.moment is Moment.BEFORE)
+
+    return [step for step in run if not is_between_passes(step)]
 
 
 def _differs(diff: Diff) -> bool:

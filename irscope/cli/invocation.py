@@ -1,6 +1,7 @@
 """What every command starts from."""
 
 from argparse import Namespace
+from collections.abc import Iterable
 from functools import cached_property
 
 from irscope.analysis.focus import Focus, Location
@@ -87,6 +88,22 @@ class Invocation:
             self.output.note(f"row {failure.index} ({failure.name}) {failure.status}{cause}")
             for note in failure.explanations:
                 self.output.note(note)
+
+    def report_doubts(self, credited: Iterable[Step]) -> None:
+        """For commands that name passes, any of which may be taking another's blame."""
+        doubts = []
+        for step in sorted(credited, key=lambda step: step.index):
+            row = f"row {step.index} ({step.name})"
+            if step.ran_inside:
+                doubts.append(
+                    f"{row}: {step.ran_inside} may have run it, and made some of its edits"
+                )
+            if any(placed.ambiguous for run in step.runs for placed in run.dumps):
+                doubts.append(
+                    f"{row}: a dump fits several ops of one name; a tree tells them apart"
+                )
+        for doubt in doubts[:_MOST_NOTICES]:
+            self.output.note(doubt)
 
     def report_notes(self, step: Step) -> None:
         for note in step.notes:

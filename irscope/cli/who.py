@@ -19,6 +19,7 @@ def run(invocation: Invocation) -> int:
     ledger = Ledger(invocation.timeline, invocation.focus, invocation.checkpoint)
     found = search(ledger, query, invocation.checkpoint)
     invocation.report_problems(ledger.timeline)
+    invocation.report_doubts(row.step for row in found.counts if row.delta)
     status = 0 if found.peak else NOTHING_FOUND
     if options.json:
         output.json(

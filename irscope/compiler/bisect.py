@@ -6,6 +6,7 @@ import tempfile
 from dataclasses import dataclass, field
 
 from irscope.analysis.focus import EVERYTHING, Focus
+from irscope.analysis.status import status_in
 from irscope.compiler.process import run
 from irscope.compiler.tool import complaint
 from irscope.errors import IrscopeError
@@ -17,6 +18,7 @@ from irscope.timeline.timeline import Timeline
 
 _SKIP = 125
 _CANNOT_RUN = (126, 127)
+_MOST_NAMED = 5
 
 
 @dataclass(slots=True)
@@ -29,14 +31,20 @@ class Bisection:
 
     @property
     def verdict(self) -> str:
+        others = ", ".join(f"{step.index} {step.name}" for step in self.suspects[:_MOST_NAMED])
+        if len(self.suspects) > _MOST_NAMED:
+            others += f" and {len(self.suspects) - _MOST_NAMED} more"
+        if self.culprit is None and self.suspects:
+            return f"The test passes wherever it can be run, but could not be run after {others}."
         if self.culprit is None:
             return "The test passes at the last row, so no pass breaks it."
         named = f"{self.culprit.index} {self.culprit.name}"
         if self.fails_from_the_start:
             return f"The test already fails at the first row that can be tested, {named}."
         if self.suspects:
-            others = ", ".join(f"{step.index} {step.name}" for step in self.suspects)
             return f"The test first fails after {named}, but could not be run after {others}."
+        if around := self.culprit.ran_inside:
+            return f"The test first fails after {named}; {around} around it may be to blame."
         if self.culprit.status is Status.UNKNOWN or self.culprit.has_unexplained():
             return (
                 f"The test first fails after {named}; passes that were not dumped may be to blame."
@@ -77,9 +85,10 @@ def bisect(
         raise IrscopeError(f"the test skipped every row, with exit status {_SKIP}")
     if bad < len(rows):
         result.culprit, result.fails_from_the_start = rows[bad], good < 0
-        between = range(rows[good].index + 1, rows[bad].index) if good >= 0 else ()
-        steps = filter(None, map(timeline.at, between))
-        result.suspects = [step for step in steps if step.status is not Status.UNCHANGED]
+    if good >= 0:
+        end = rows[bad].index if bad < len(rows) else timeline.steps[-1].index + 1
+        between = filter(None, map(timeline.at, range(rows[good].index + 1, end)))
+        result.suspects = [s for s in between if status_in(s, focus) is not Status.UNCHANGED]
     return result
 
 

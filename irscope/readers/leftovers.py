@@ -21,7 +21,10 @@ _written = attrgetter("written")
 
 
 def leftovers(
-    entries: list[Entry], folder_times: _Times, root_children: Callable[[Entry], set[str] | None]
+    entries: list[Entry],
+    folder_times: _Times,
+    root_children: Callable[[Entry], set[str] | None],
+    time_was_set: Callable[[Entry], bool],
 ) -> list[Entry]:
     """`root_children` gives the folder names of the ops in a root dump."""
     entries = sorted((entry for entry in entries if entry.written), key=_written)
@@ -29,10 +32,22 @@ def leftovers(
     if start is None:
         return []
     older, newest = entries[:start], entries[start:]
-    rewritten = [e for e in newest if e.written > folder_times[e.folders] + _RESTART_NS]
-    if older:
-        proven = claim_one_counter(entries) or _proves_rerun(rewritten, older, folder_times)
-        if not proven or not _are_whole_runs(older):
+    if not _is_one_run(newest):
+        return []
+    rewritten = _rewritten(newest, folder_times)
+    if older and claim_one_counter(entries):
+        if not _are_whole_runs(older):
+            return []
+    elif older:
+        # Any write times at all can be read as many short runs, so times that were set must show
+        # exactly one longer run, all of whose first files were rewritten.
+        is_plain = (
+            len(rewritten) == len(newest)
+            and max(folder_times[entry.folders] for entry in entries) <= older[-1].written
+            and _are_whole_runs(older, 1)
+        )
+        fits = is_plain or (not time_was_set(newest[0]) and _are_whole_runs(older))
+        if not (fits and _proves_rerun(rewritten, older, folder_times)):
             return []
     return older + _vanished_scopes(newest, rewritten, root_children)
 
@@ -77,8 +92,26 @@ def _newest_run_start(entries: list[Entry]) -> int | None:
     return first and next(at for at in agreeing if entries[at].written == first.written)
 
 
-def _are_whole_runs(entries: list[Entry]) -> bool:
-    for _ in range(_MOST_EARLIER_RUNS):
+def _is_one_run(entries: list[Entry]) -> bool:
+    """A run writes every root dump up to the last that its other files refer to."""
+    at_root = {entry.counters[0] for entry in entries if len(entry.counters) == 1}
+    return at_root >= set(range(1, min(max(e.counters[0] for e in entries), len(entries)) + 1))
+
+
+def _rewritten(entries: list[Entry], folder_times: _Times) -> list[Entry]:
+    """Creating a file touches its folder, so only the last one created can be a little newer."""
+    newer = [entry for entry in entries if entry.written > folder_times[entry.folders]]
+    in_folder = Counter(entry.folders for entry in newer)
+    return [
+        entry
+        for entry in newer
+        if entry.written > folder_times[entry.folders] + _RESTART_NS
+        or (in_folder[entry.folders] > 1 and not _is_shared(entry.folders))
+    ]
+
+
+def _are_whole_runs(entries: list[Entry], most: int = _MOST_EARLIER_RUNS) -> bool:
+    for _ in range(most):
         entries = entries[: _agreeing_suffix(entries)]
     return not entries
 

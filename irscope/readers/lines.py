@@ -16,6 +16,7 @@ _TIMESTAMP = (
     rb"(?m)^\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?\]? ?"
 )
 _STAMPED_BANNER = re.compile(_TIMESTAMP + rb".{0,12}IR Dump")
+_BANNER = pcre2.compile(rb"(?<=// |\*\*\* )IR Dump")
 _NOT_TEXT = (
     (b"ML\xefR", "it is MLIR bytecode, not text; mlir-opt prints it as text"),
     (b"BC\xc0\xde", "it is LLVM bitcode, not text; llvm-dis prints it as text"),
@@ -83,8 +84,9 @@ class LineFeed:
 
     def _without_timestamps(self, lines: bytes) -> bytes:
         """The first banner shows whether a CI service has stamped every line."""
-        if self._stamped is None and (at := lines.find(b"IR Dump")) >= 0:
-            self._stamped = bool(_STAMPED_BANNER.match(lines, lines.rfind(b"\n", 0, at) + 1))
+        if self._stamped is None and (banner := _BANNER.search(lines)):
+            line_start = lines.rfind(b"\n", 0, banner.start()) + 1
+            self._stamped = bool(_STAMPED_BANNER.match(lines, line_start))
         return pcre2.sub(_TIMESTAMP, b"", lines) if self._stamped else lines
 
 

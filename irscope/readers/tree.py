@@ -55,7 +55,8 @@ class TreeReader:
         notices = list(listing.notices)
         entries = self._dump_files(listing, notices)
         if not self._all_files and self._depth == 0:
-            stale = set(leftovers(entries, listing.folder_times, self._root_children))
+            times = listing.folder_times
+            stale = set(leftovers(entries, times, self._root_children, self._time_was_set))
             if stale:
                 entries = [entry for entry in entries if entry not in stale]
                 notices.append(
@@ -134,6 +135,13 @@ class TreeReader:
     def _root_children(self, entry: Entry) -> set[str] | None:
         root = self._dump(entry).node
         return set(root.children) if isinstance(root, Container) else None
+
+    def _time_was_set(self, entry: Entry) -> bool:
+        """Writing sets both of a file's times at once. `touch`, `tar` and `rsync` do not."""
+        try:
+            return os.stat(self._path(entry)).st_ctime_ns != entry.written
+        except OSError:
+            return True
 
     def _mark_gaps(self, entries: list[Entry]) -> None:
         """Counters show where files are missing, or lie above the folder that was opened."""

@@ -1,21 +1,32 @@
 """Finds the scope of each dump. Logs do not record it, and nameless ops share a folder."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from irscope.ir.node import Container, Node, Piece, Scope, find, key_name, name_of, nth_key
 from irscope.ir.similarity import signature, similarity
+from irscope.ir.wiring import equivalent
 from irscope.readers.banners import Moment
 from irscope.readers.dump import Dump
 from irscope.timeline.trees import is_nameless
 
 # Added to a candidate's similarity, which runs from 0 to 1.
 _AWAITS_THIS_DUMP = 2.0  # its Before dump for this pass is open
+_IS_THIS_INPUT = 3.0  # results are dumped too, and this Before dump repeats its last one
+_SAME_SIGNATURE = 1.0  # a pass on a function seldom changes its first line
 _CONTINUES = 0.6  # siblings with the same passes so far ran this one next
 _BEGINS = 0.1  # it has run nothing yet, and siblings began with this pass
 _OUT_OF_TURN = -0.3
+_RAN_ALREADY = -1.5  # times the dissimilarity: it fell silent, and none ran this pass so often
+_STILL_RUNNING = 0.15  # the dump before is its own
 _NEAR_THE_LAST = 0.05  # its parent holds the dump before, or is the first that could run
 _TOO_CLOSE = 0.03
+_TOO_CLOSE_OUT_OF_TURN = 0.3
+# With threads on, other dumps come between those of a scope that is still running.
+_SILENCE_DUMPS = 8
+
+_Event = tuple[str, Moment]
 
 
 @dataclass(slots=True)
@@ -44,6 +55,10 @@ def place(dumps: Sequence[Dump], numbers: list[int], roots: set[Dump]) -> list[P
     ]
 
 
+def _same(old: Node | None, new: Node | None) -> bool:
+    return equivalent(old, new) if old and new else old is new
+
+
 def _folders_settle_it(folders: Scope) -> bool:
     """A nameless module inside some other op is that op's only body."""
     return not any(
@@ -57,8 +72,9 @@ def _folders_settle_it(folders: Scope) -> bool:
 class _Passes:
     """A trie of the passes that scopes have run since their parent was last dumped."""
 
-    following: dict[tuple[str, Moment], "_Passes"] = field(default_factory=dict)
-    last: tuple[str, Moment] | None = None
+    following: dict[_Event, "_Passes"] = field(default_factory=dict)
+    last: _Event | None = None
+    times: Counter[_Event] = field(default_factory=Counter)  # of each, on the way here
 
 
 class _Placer:
@@ -72,12 +88,17 @@ class _Placer:
         self._root_seen = self._seeded = False
         self._pipelines: dict[str, _Passes] = {}
         self._history: dict[Scope, _Passes] = {}
+        self._most_times = Counter[_Event]()
         self._last_scope: Scope = ()
+        self._position = -1
+        self._last_dumped: dict[Scope, int] = {}
+        self._has_results = any(d.banner.moment is Moment.AFTER for d in dumps)
         self._settled: dict[Scope, bool] = {}
         self._by_symbols: dict[tuple[str, frozenset[str]], Scope] = {}
 
     def place(self, placed: Placed) -> Placed:
         folders, banner = placed.dump.folders, placed.dump.banner
+        self._position += 1
         if folders is not None and folders not in self._settled:
             self._settled[folders] = _folders_settle_it(folders)
         if folders is not None and self._settled[folders]:
@@ -91,6 +112,7 @@ class _Placer:
             self._unread.clear()
             self._history.clear()
             self._pipelines.clear()
+            self._most_times.clear()
             self._root_seen = True
         self._unread.append(placed)
         return placed
@@ -117,7 +139,11 @@ class _Placer:
             return dump.folders or (name,), False
         if not placed.is_root and self._is_a_twin(dump, node, candidates):
             return (nth_key(name, len(candidates)),), False
-        return (candidates[0], False) if len(candidates) == 1 else self._choose(placed, candidates)
+        if len(candidates) == 1:
+            return candidates[0], False
+        if placed.is_root:
+            return self._choose_at_module_scope(dump, candidates), False
+        return self._choose(dump, node, candidates)
 
     def _changed_only_within(self, root: Node, inner: list[Scope]) -> bool:
         """At module scope, a banner cannot tell the root from a nameless module inside it."""
@@ -135,58 +161,103 @@ class _Placer:
             isinstance(other, Piece) and signature(other) == signature(node) for other in known
         )
 
-    def _choose(self, placed: Placed, candidates: list[Scope]) -> tuple[Scope, bool]:
-        node = placed.dump.node
-        symbols = node.symbols if isinstance(node, Container) and not placed.is_root else None
-        if node and symbols and (scope := self._by_symbols.get((node.name, symbols))) in candidates:
+    def _choose_at_module_scope(self, dump: Dump, candidates: list[Scope]) -> Scope:
+        """Threads are off, so siblings run in the order of the text, each to its end."""
+        last = self._last_scope
+        is_after = dump.banner.moment is Moment.AFTER
+        if is_after and last in candidates and self._fit(dump, last) >= _AWAITS_THIS_DUMP:
+            return last
+        changes = self._changes_ahead(candidates)
+        if changed := next(changes, None):
+            return changed
+        if last in candidates and self._fit(dump, last) > 0:
+            return last
+        if last not in candidates and (changed := next(filter(None, changes), None)):
+            return changed
+        later = [scope for scope in candidates if self._comes_after(scope, last)] or candidates
+        return next((scope for scope in later if not self._would_repeat(dump, scope)), later[0])
+
+    def _would_repeat(self, dump: Dump, scope: Scope) -> bool:
+        """Whether the scope would have run this pass more often than any sibling has."""
+        event, history = (dump.banner.name, dump.banner.moment), self._history.get(scope)
+        return history is not None and history.times[event] >= max(1, self._most_times[event])
+
+    def _changes_ahead(self, candidates: list[Scope]) -> Iterator[Scope | None]:
+        """The candidate that each pass changed, for as long as banners name this op."""
+        first = self._dumps[self._position].banner
+        for at in range(self._position, len(self._dumps)):
+            banner = self._dumps[at].banner
+            if (banner.op, banner.symbol) != (first.op, first.symbol):
+                return
+            start = at - (banner.moment is Moment.AFTER)
+            roots = [dump.node for dump in self._dumps[max(0, start) : start + 2]]
+            changed = (s for s in candidates if not _same(find(roots[0], s), find(roots[-1], s)))
+            yield next(changed, None)
+
+    def _comes_after(self, scope: Scope, last: Scope) -> bool:
+        """In the text. An op's own dump may come before or after those of the ops inside it."""
+        for depth, (key, other) in enumerate(zip(scope, last, strict=False)):
+            parent = self._nodes.get(scope[:depth])
+            if key != other and isinstance(parent, Container):
+                return next((k for k in parent.children if k in (key, other)), key) == other
+        return scope != last
+
+    def _choose(self, dump: Dump, node: Node, candidates: list[Scope]) -> tuple[Scope, bool]:
+        symbols = node.symbols if isinstance(node, Container) else None
+        if symbols and (scope := self._by_symbols.get((node.name, symbols))) in candidates:
             return scope or (), False
-        likeness = {scope: self._likeness(placed, scope) for scope in candidates}
-        if node and symbols and list(likeness.values()).count(1.0) == 1:
+        likeness = {scope: similarity(node, self._nodes[scope]) for scope in candidates}
+        if symbols and list(likeness.values()).count(1.0) == 1:
             self._by_symbols[node.name, symbols] = scope = max(likeness, key=likeness.__getitem__)
             return scope, False
-        scores = {scope: likeness[scope] + self._fit(placed.dump, scope) for scope in candidates}
+        fits = {scope: self._fit(dump, scope, likeness[scope]) for scope in candidates}
+        scores = {s: likeness[s] + self._identity(dump, s) + fits[s] for s in candidates}
         best, second = sorted(candidates, key=scores.__getitem__, reverse=True)[:2]
         twins = similarity(self._nodes[best], self._nodes[second]) == 1
-        return best, scores[best] - scores[second] < _TOO_CLOSE and not twins
+        close = _TOO_CLOSE if fits[best] >= 0 else _TOO_CLOSE_OUT_OF_TURN
+        return best, scores[best] - scores[second] < close and not twins
 
-    def _likeness(self, placed: Placed, scope: Scope) -> float:
-        node, known = placed.dump.node, self._nodes[scope]
-        if placed.is_root:
-            # The op that differs from before is the one that the pass ran on.
-            return (
-                3.0
-                if placed.dump.banner.moment is Moment.AFTER and find(node, scope) is not known
-                else 0
-            )
-        return similarity(node, known) if node else 0.0
+    def _identity(self, dump: Dump, scope: Scope) -> float:
+        """Two functions that one pass has lowered look more alike than either does its input."""
+        node, known = dump.node, self._nodes[scope]
+        if not (isinstance(node, Piece) and isinstance(known, Piece)):
+            return 0
+        if self._has_results and dump.banner.moment is Moment.BEFORE and _same(node, known):
+            return _IS_THIS_INPUT
+        return _SAME_SIGNATURE if signature(node) == signature(known) else 0
 
-    def _fit(self, dump: Dump, scope: Scope) -> float:
-        step = (dump.banner.name, dump.banner.moment)
+    def _fit(self, dump: Dump, scope: Scope, likeness: float = 1.0) -> float:
+        event = (dump.banner.name, dump.banner.moment)
         history = self._history.get(scope)
-        near = (
-            _NEAR_THE_LAST
-            if len(scope) > 1 and scope[:-1] == self._last_scope[: len(scope) - 1]
-            else 0
-        )
+        is_near = len(scope) > 1 and scope[:-1] == self._last_scope[: len(scope) - 1]
+        near = _NEAR_THE_LAST if is_near else 0
         if history is None:
             start = self._pipelines.get(self._nodes[scope].op)
-            return near + (_BEGINS if start is None or step in start.following else _OUT_OF_TURN)
-        if step[1] is Moment.AFTER and history.last == (step[0], Moment.BEFORE):
+            return near + (_BEGINS if start is None or event in start.following else _OUT_OF_TURN)
+        if event[1] is Moment.AFTER and history.last == (event[0], Moment.BEFORE):
             return near + _AWAITS_THIS_DUMP
-        if step in history.following:
+        if event in history.following:
             return near + _CONTINUES
+        if scope == self._last_scope and not history.following:
+            return _STILL_RUNNING
+        is_silent = self._position - self._last_dumped[scope] > _SILENCE_DUMPS
+        if is_silent and self._would_repeat(dump, scope):
+            near += _RAN_ALREADY * (1 - likeness)
         return near + (_OUT_OF_TURN if history.following else 0)
 
     def _record(self, placed: Placed) -> None:
-        step, scope = (placed.dump.banner.name, placed.dump.banner.moment), placed.scope
+        event, scope = (placed.dump.banner.name, placed.dump.banner.moment), placed.scope
         node = placed.node
         history = self._history.get(scope)
         if history is None:
             history = self._pipelines.setdefault(node.op if node else "", _Passes())
-        if step not in history.following:
-            history.following[step] = _Passes(last=step)
-        self._history[scope] = history.following[step]
-        self._last_scope = scope
+        if event not in history.following:
+            times = history.times.copy()
+            times[event] += 1
+            history.following[event] = _Passes(last=event, times=times)
+            self._most_times[event] = max(self._most_times[event], times[event])
+        self._history[scope] = history.following[event]
+        self._last_scope, self._last_dumped[scope] = scope, self._position
 
     def _catch_up(self) -> None:
         if not self._root_seen and not self._seeded:

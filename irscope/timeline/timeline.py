@@ -75,7 +75,9 @@ class Timeline:
         from difflib import get_close_matches
 
         names = list(dict.fromkeys(step.name for step in self.steps))
-        close = [name for name in names if spec in name][:3] or get_close_matches(spec, names)
+        close = [name for name in names if spec and spec in name][:3] or get_close_matches(
+            spec, names
+        )
         return f"; did you mean {' or '.join(close)}?" if close else "; `irscope list` names them"
 
 

@@ -24,6 +24,9 @@ def prepare(folder: str, command: tuple[str, ...]) -> None:
     os.makedirs(folder, exist_ok=True)
     if os.listdir(folder) and not os.path.exists(os.path.join(folder, MANIFEST)):
         raise IrscopeError(f"--keep needs a new or empty folder, and {folder} holds other files")
+    ours = {os.path.realpath(os.path.join(folder, name)) for name in (LOG, INPUT, STDOUT)}
+    if named := next((path for path in command if os.path.realpath(path) in ours), None):
+        raise IrscopeError(f"--keep would overwrite {named}, which the command names")
     if os.path.exists(stale := os.path.join(folder, INPUT)):
         os.unlink(stale)
     write_manifest(folder, command, None, "", {})

@@ -65,13 +65,16 @@ class Prefixes:
 class AliasTable(dict[bytes, bytes]):
     """The aliases of one dump, spelled out on first use. Any other name stands for itself."""
 
-    def __init__(self, definitions: bytes, library: Library, prefixes: Prefixes) -> None:
+    def __init__(
+        self, definitions: bytes, dump_size: int, library: Library, prefixes: Prefixes
+    ) -> None:
         super().__init__()
         self._written = dict(DEFINITION.findall(definitions))
         self._library = library
         self._prefixes = prefixes
         self._depth = 0
-        self._room = limits.DUMP_BYTES
+        self._most = min(limits.DUMP_BYTES, limits.ALIAS_ALLOWANCE + limits.ALIAS_RATIO * dump_size)
+        self._room = self._most
 
     def __missing__(self, name: bytes) -> bytes:
         value = self._written.get(name)
@@ -103,8 +106,8 @@ class AliasTable(dict[bytes, bytes]):
         parts[1::2] = values = list(map(self.__getitem__, names))
         growth = sum(map(len, values))
         self._room -= growth
-        if growth > (limit or limits.DUMP_BYTES) or self._room < 0:
-            most = human_size(limit or limits.DUMP_BYTES)
+        if self._room < 0 or (limit and growth > limit):
+            most = human_size(limit if limit and growth > limit else self._most)
             raise IrscopeError(f"aliases spell out to more than the limit of {most}")
         sites = {(parts[2 * at][-48:], v) for at, v in enumerate(values) if v[:1] in b"#!"}
         for before, value in sites:

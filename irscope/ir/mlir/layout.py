@@ -8,7 +8,7 @@ import pcre2
 from irscope.ir.language import Extent
 
 _ALIASES = pcre2.compile(rb"(?:[#!][\w$.-]++ = .*+\n)*+")
-_BLANKS = re.compile(rb"(?:[ \t]*\n)*")
+_BLANKS = re.compile(rb"(?:[ \t\n]*\n)?")
 _OP_START = re.compile(rb'[%"A-Za-z_]')
 _OPENS = re.compile(rb"\{\s*(?://[^\"]*)?$")
 _CLOSING_LINE = pcre2.compile(rb"\n\}.*+\n")

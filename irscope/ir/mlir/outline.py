@@ -72,7 +72,8 @@ class MlirOutliner(Outliner):
         parts = layout(body)
         if parts is None:
             raise IrscopeError("it is cut off before the end of its IR")
-        aliases = self._table(body[: parts.op_start] + body[parts.op_end : parts.aliases_end])
+        definitions = body[: parts.op_start] + body[parts.op_end : parts.aliases_end]
+        aliases = AliasTable(definitions, len(body), self._library, self._prefixes)
         node = self._node(body, parts.op_start, parts.op_end, 0, aliases)[0]
         resources = body[parts.aliases_end : parts.end].strip()
         if not resources or not isinstance(node, Container):
@@ -96,9 +97,6 @@ class MlirOutliner(Outliner):
         if not isinstance(root, Container):
             raise IrscopeError("its module is not laid out one op to a line")
         return root
-
-    def _table(self, definitions: bytes) -> AliasTable:
-        return AliasTable(definitions, self._library, self._prefixes)
 
     def _node(
         self, data: bytes, start: int, end: int, indent: int, aliases: AliasTable

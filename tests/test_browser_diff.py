@@ -37,13 +37,13 @@ def test_only_the_rewired_operand_is_marked_and_t_shows_the_noise(tmp_path):
 
 
 def test_a_repeated_edit_is_shown_once_after_the_odd_one(tmp_path):
-    body = (
-        "%p = arith.muli %a, %a : i32\n%q = arith.muli %a, %a : i32\n%r = arith.addi %p, %q : i32"
-    )
-    functions = [
-        f"func.func @f{n}(%a: i32) -> i32 {{\n{body.replace('muli', 'xori') if n == 200 else body}\nreturn %r : i32\n}}"
-        for n in range(301)
-    ]
+    template = """func.func @f{n}(%a: i32) -> i32 {{
+        %p = arith.{op} %a, %a : i32
+        %q = arith.{op} %a, %a : i32
+        %r = arith.addi %p, %q : i32
+        return %r : i32
+    }}"""
+    functions = [template.format(n=n, op="xori" if n == 200 else "muli") for n in range(301)]
     with browse_source(tmp_path, "\n".join(functions), "cse") as browser:
         assert re.findall(r"│ ?(@f\d+)  −1", browser.text) == ["@f200", "@f0"]
         assert "the same edit in 300 scopes" in browser.text
@@ -70,7 +70,7 @@ def test_removals_stand_out_among_thousands_of_rewired_uses(tmp_path):
 def test_constants_fold_and_enter_previews_them(tmp_path):
     data = random.Random(1).randbytes(4000).hex().upper()
     text = f'memref.global "private" @w : memref<1000xi32> = dense<"0x{data}">'
-    with browse_source(tmp_path, text, "cse") as browser:
+    with browse_source(tmp_path, text, "cse", size=(220, 40)) as browser:
         assert re.search(r'dense<"0x⟨3.906 KiB, \w{12}⟩">', browser.text)
         browser.go_to_line("memref.global")
         assert data[:60] in browser.press("enter")

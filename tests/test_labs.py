@@ -46,7 +46,7 @@ def test_a_student_does_a_lab():
 def test_a_teacher_makes_a_lab(tmp_path):
     lab = tmp_path / "mine.toml"
     lab.write_text(
-        f'title = "Mine"\ndumps = "{DEMO}"\n[[question]]\ntext = "How many?"\ncount_changed = true\n'
+        f'title = "T"\ndumps = "{DEMO}"\n[[question]]\ntext = "How many?"\ncount_changed = true\n'
     )
     with Terminal("demo", lab) as terminal:
         terminal.wait("3 of 5 changed")

@@ -51,10 +51,10 @@ def test_a_tree_that_is_deleted_and_recreated(tmp_path):
     tree = dump_tree(tmp_path / "dumps", SOURCE, MATMUL)
     with Headless(tree) as browser:
         shutil.rmtree(tree)
-        browser.wait("No such file")
+        browser.wait(lambda _: "No such file" in browser.state.source_error)
         assert len(browser.listed) == 5
         dump_tree(tree, SOURCE, "builtin.module(cse,sccp)")
-        browser.wait(lambda text: browser.listed == ["cse", "sccp"] and "No such file" not in text)
+        browser.wait(lambda text: browser.listed == ["cse", "sccp"] and "directory" not in text)
 
 
 @pytest.mark.parametrize("is_tree", [True, False])
@@ -76,7 +76,7 @@ def test_a_half_written_dump_is_not_a_deletion(tmp_path, is_tree):
 
 def test_watch_waits_for_a_source(tmp_path):
     with Headless(tmp_path / "build" / "dumps", watch=True) as browser:
-        browser.wait("No such file")
+        browser.wait(lambda _: "No such file" in browser.state.source_error)
         (tmp_path / "build").mkdir()
         dump_tree(tmp_path / "build" / "dumps", SOURCE, MATMUL)
         browser.wait("of 5 changed")

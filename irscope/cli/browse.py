@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 # Worker threads hand the GIL back to the UI this often. Python's default is 5 ms.
 _SWITCH_SECONDS = 0.001
+# Dumps that load within this time are on the very first frame.
+_FIRST_READ_SECONDS = 0.05
+# A full collection stops a large timeline for 100 ms, so the browser runs one only on a rerun.
+_NO_FULL_COLLECTIONS = (20_000, 2, 1 << 30)
 
 
 def run(invocation: Invocation) -> int:
@@ -61,16 +65,18 @@ def browse(
     browser = Browser(state, source)
     if prepare:
         prepare(state)
+    browser.wait_for_source(_FIRST_READ_SECONDS)
     app = BrowserApp(browser)
     app.take_signals()
     gc.freeze()
+    gc.set_threshold(*_NO_FULL_COLLECTIONS)
     gc.enable()
     sys.setswitchinterval(_SWITCH_SECONDS)
     try:
         app.run(mouse=not options.no_mouse)
     finally:
         browser.close()
-    if state.timeline is None and state.source_error and not app.return_code:
+    if state.timeline is None and state.source_error and not source.request.watch:
         raise IrscopeError(state.source_error)
     return app.return_code or 0
 

@@ -1,8 +1,12 @@
 """Styled lines as terminal escapes, sending only what changes from one part to the next."""
 
+from collections.abc import Iterator
+from functools import cache
+from itertools import accumulate
+
 from rich.color import ColorSystem
 
-from irscope.render.text import Line
+from irscope.render.text import Line, Part, width
 from irscope.render.theme import Depth, Theme
 
 _ATTRIBUTES = (("bold", "1"), ("dim", "2"), ("italic", "3"), ("underline", "4"), ("reverse", "7"))
@@ -12,6 +16,10 @@ _RESET = "\x1b[m"
 _Pen = tuple[tuple[str, ...], str, str]  # attributes, foreground and background
 
 
+def _placed(line: Line) -> Iterator[tuple[int, Part]]:
+    return zip(accumulate([width(text) for text, _ in line], initial=0), line, strict=False)
+
+
 class Encoder(dict[tuple[str | None, str], str]):
     """Maps the roles of two neighbouring parts to the escape between them."""
 
@@ -19,13 +27,35 @@ class Encoder(dict[tuple[str | None, str], str]):
         super().__init__()
         self._theme = theme
         self._base = base
+        self._looks_the_same_blank = cache(self._same_blank)
 
-    def encode(self, line: Line) -> str:
+    def encode(self, line: Line, shown: Line | None = None) -> str:
+        """The cursor steps over any part that the line already `shown` has in the same column."""
         written, last = [], None
-        for text, roles in line:
-            written.append(self[last, roles] + text)
-            last = roles
+        for text, roles in self._changes(line, shown) if shown else line:
+            if roles is None or (text == " " and self._looks_the_same_blank(last, roles)):
+                written.append(text)
+            elif text:
+                written.append(self[last, roles] + text)
+                last = roles
         return "".join(written) + _RESET
+
+    @staticmethod
+    def _changes(line: Line, shown: Line) -> Iterator[tuple[str, str | None]]:
+        already, skipped = set(_placed(shown)), False
+        for column, part in _placed(line):
+            if (column, part) in already and (skipped or len(part[0]) > 1):
+                skipped = True
+                continue
+            if skipped:
+                yield f"\x1b[{column + 1}G", None
+                skipped = False
+            yield part
+
+    def _same_blank(self, old: str | None, new: str) -> bool:
+        """A space has no ink, so the colour in use will do."""
+        pens = self._pen(old), self._pen(new)
+        return pens[0][2] == pens[1][2] and not {"4", "7"} & {*pens[0][0], *pens[1][0]}
 
     def __missing__(self, change: tuple[str | None, str]) -> str:
         old, new = map(self._pen, change)

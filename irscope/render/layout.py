@@ -139,7 +139,7 @@ def _context(quiet: list[Code], above: int, below: int) -> Sequence[Block]:
 
 
 def _grouped(sections: list[Section], checkpoint: Checkpoint) -> list[list[Section]]:
-    """Scopes with an edit of their own come first, then each repeated edit, the rarest first."""
+    """In the order of the text, but an edit that many share comes after the scopes that differ."""
     by_size: dict[object, list[Section]] = {}
     for section in sections:
         by_size.setdefault(section.diff.stats, []).append(section)
@@ -148,9 +148,11 @@ def _grouped(sections: list[Section], checkpoint: Checkpoint) -> list[list[Secti
         for section in alike if len(alike) >= _FEWEST_GROUPED else ():
             checkpoint("")
             by_edit.setdefault(_edit(section.diff), []).append(section)
-    groups = sorted((g for g in by_edit.values() if len(g) >= _FEWEST_GROUPED), key=len)
-    grouped = {section for group in groups for section in group}
-    return [[section] for section in sections if section not in grouped] + groups
+    repeated = [group for group in by_edit.values() if len(group) >= _FEWEST_GROUPED]
+    group_of = {section: group for group in repeated for section in group}
+    groups = (group_of.get(section, [section]) for section in sections)
+    led = [group for section, group in zip(sections, groups, strict=True) if group[0] is section]
+    return sorted(led, key=lambda group: len(group) * 3 > len(sections) and len(group) > 1)
 
 
 def _edit(diff: PieceDiff) -> int:

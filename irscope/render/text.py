@@ -13,6 +13,9 @@ _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
 )
 
+# Anything but ASCII and our own signs, which all take one column.
+_MAY_BE_WIDE = re.compile("[^ -~·…›−─━│┬▌▐▸▾●○◆≠⋯⟨⟩]")
+
 
 def _escape(match: re.Match[str]) -> str:
     code = ord(match[0])
@@ -34,19 +37,19 @@ def visible(text: str) -> str:
 
 
 def width(text: str) -> int:
-    if text.isascii():
+    if text.isascii() or not _MAY_BE_WIDE.search(text):
         return len(text)
     from rich.cells import cell_len
 
     return cell_len(text)
 
 
-def line_width(line: Line) -> int:
-    return sum(width(text) for text, _ in line)
-
-
 def plain(line: Line) -> str:
     return "".join([text for text, _ in line])
+
+
+def line_width(line: Line) -> int:
+    return width(plain(line))
 
 
 def marked(text: str, marks: Iterable[Mark], base: str = "") -> Line:
@@ -62,7 +65,7 @@ def marked(text: str, marks: Iterable[Mark], base: str = "") -> Line:
 
 
 def _cut(text: str, start: int, end: int) -> str:
-    if text.isascii():
+    if width(text) == len(text):
         return text[start:end]
     kept, at = [], 0
     for character in text:
@@ -78,10 +81,14 @@ def _cut(text: str, start: int, end: int) -> str:
 def crop(line: Line, start: int, size: int, fill: str | None = None) -> Line:
     """Columns from `start`, padded to `size` in the role `fill` if there is one."""
     result, at, end = [], 0, start + max(0, size)
+    text = plain(line)
+    if not start and (at := width(text)) <= end:
+        return [*line, (" " * (end - at), fill)] if fill is not None and at < end else list(line)
+    measure, at = len if text.isascii() else width, 0
     for text, role in line:
         if at >= end:
             break
-        after = at + width(text)
+        after = at + measure(text)
         if after > start:
             whole = at >= start and after <= end
             result.append((text if whole else _cut(text, max(0, start - at), end - at), role))

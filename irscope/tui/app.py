@@ -87,6 +87,7 @@ class BrowserApp(App[None], inherit_bindings=False):
             await super().on_event(event)
             if not isinstance(event, events.Resize):
                 return
+            self.canvas.forget_terminal()  # Textual also sends this on resuming
         self._schedule(_PATIENCE_SECONDS)
 
     def _schedule(self, patience: float = 0.0) -> None:

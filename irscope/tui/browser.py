@@ -1,6 +1,7 @@
 """Keeps the state in step with the source and the selection. It knows nothing of Textual."""
 
 import gc
+import threading
 from collections.abc import Callable
 from functools import partial
 from typing import Protocol
@@ -46,6 +47,7 @@ class Browser:
         self.cleanups: list[Callable[[], None]] = []
         self._has_fixed_other_run = state.other_run is not None
         self._upkeep_for: object = None
+        self._published = threading.Event()
         self._open(source)
 
     def _open(self, source: Source) -> None:
@@ -63,8 +65,12 @@ class Browser:
             )
             self.lanes.post(partial(self._update, follower, update, opening or None))
             self.lanes.finish_progress("source")
+            self._published.set()
 
         follower.start(publish, checkpoint, lambda error: self.lanes.post(partial(reraise, error)))
+
+    def wait_for_source(self, seconds: float) -> None:
+        self._published.wait(seconds)
 
     def switch_source(self, source: Source) -> None:
         self.follower.stop()
@@ -108,6 +114,8 @@ class Browser:
         state.source_error = update.error
         if new is None and not follower.source.request.watch:
             self.terminal.leave()  # with nothing to show or wait for, the error belongs on stderr
+        elif new is None:
+            state.source_error += "\nWatching: this screen will update by itself."
         if new is None or new is old:
             return
         was = state.passes.current
@@ -130,7 +138,7 @@ class Browser:
 
     def refresh(self, patience: float = 0.0) -> None:
         """Start whatever work the state calls for, and take in what is ready."""
-        for _ in range(3):  # a result can call for more work, as a search does for a page
+        for _ in range(3):  # one result can call for more work, as a search does for a page
             self.lanes.drain()
             self.searcher.sync()
             self.pager.sync()
@@ -149,20 +157,26 @@ class Browser:
         self._upkeep_for = wanted
         focus, other = state.focus, None if state.compared else state.other_run
         lane = self.lanes.background
-        everything = [*map(Entry, timeline), *(e for es in passes.children.values() for e in es)]
+        children = [entry for entries in passes.children.values() for entry in entries]
 
         def deliver(batch: list[upkeep.Result]) -> None:
             self.lanes.post(partial(self._apply, batch))
 
         def work(checkpoint: Checkpoint) -> None:
+            quietly = upkeep.without_progress(checkpoint)
+            quietly("")
             upkeep.in_batches(upkeep.statuses(passes, in_sight, focus, checkpoint), deliver)
-            for spec in nearby:
-                self.pager.prepare(timeline, spec, lambda _progress: checkpoint(""))
+            neighbours = [self.pager.prepare(timeline, spec, quietly) for spec in nearby]
+            for stages in neighbours:
+                next(stages, None)
+            everything = [*map(Entry, timeline), *children]
             upkeep.in_batches(upkeep.statuses(passes, everything, focus, checkpoint), deliver)
             self.searcher.ledger(timeline, focus, checkpoint)
             if other and timeline.finished:
                 lane.deliver(partial(self._compared, compare(other, timeline, focus, checkpoint)))
-            upkeep.in_batches(upkeep.line_counts(passes, in_sight, focus, checkpoint), deliver)
+            upkeep.in_batches(upkeep.line_counts(passes, in_sight, focus, quietly), deliver)
+            for stages in neighbours:
+                next(stages, None)
             if timeline.finished and not state.pass_help:
                 lane.deliver(partial(setattr, state, "pass_help", self.follower.source.pass_help()))
 

@@ -1,4 +1,8 @@
-"""The one Textual widget. It repaints only the rows that differ from the last frame."""
+"""The one Textual widget. It sends the terminal only what differs from the last frame."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
 
 from rich.console import Console
 from rich.segment import Segment
@@ -7,25 +11,23 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from irscope.render.ansi import Encoder
-from irscope.render.text import Line
+from irscope.render.text import Line, plain
 from irscope.render.theme import Theme
 
 _BASE = "base"
 
 
-class _EncodedStrip(Strip):
-    """Textual restates both colours for every token, which doubles the bytes sent over SSH."""
+class _OwnStrip(Strip):
+    """Textual resends whole rows, with both colours for each token: twice the bytes over SSH."""
 
-    __slots__ = ("_encoded",)
+    __slots__ = ("_escapes",)
 
-    def __init__(self, line: Line, width: int, theme: Theme, encoder: Encoder) -> None:
-        super().__init__(
-            [Segment(text, theme.style(f"{_BASE} {roles}")) for text, roles in line], width
-        )
-        self._encoded = encoder.encode(line)
+    def __init__(self, line: Line, width: int, escapes: Callable[[], str]) -> None:
+        super().__init__([Segment(plain(line))], width)
+        self._escapes = escapes
 
     def render(self, console: Console) -> str:
-        return self._encoded
+        return self._escapes()
 
 
 class Canvas(Widget):
@@ -33,28 +35,35 @@ class Canvas(Widget):
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self.lines: list[Line] = []
-        self._strips: list[Strip] = []
-        self._look = (theme, 0)
+        self._lines: list[Line] = []
+        self._on_terminal: dict[int, Line] = {}
+        self._theme, self._width = theme, 0
         self._encoder = Encoder(theme, _BASE)
 
+    def forget_terminal(self) -> None:
+        """After a resize, or after another program has used it."""
+        self._on_terminal.clear()
+
     def show(self, lines: list[Line], theme: Theme, width: int) -> None:
-        if (theme, width) != self._look or len(lines) != len(self.lines):
-            self._look, self._encoder = (theme, width), Encoder(theme, _BASE)
-            self.lines, self._strips = [[]] * len(lines), [Strip.blank(width)] * len(lines)
-        changed = [y for y, line in enumerate(lines) if line != self.lines[y]]
-        self.lines = lines
-        for y in changed:
-            self._strips[y] = _EncodedStrip(
-                [part for part in lines[y] if part[0]], width, theme, self._encoder
-            )
+        if (theme, width) != (self._theme, self._width):
+            self._theme, self._width, self._encoder = theme, width, Encoder(theme, _BASE)
+            self.forget_terminal()
+        self._lines = lines
+        changed = [y for y, line in enumerate(lines) if line != self._on_terminal.get(y)]
         if changed:
-            self.refresh(*(Region(0, y, width, 1) for y in changed))
+            runs = (list(run) for _, run in groupby(enumerate(changed), lambda at: at[1] - at[0]))
+            self.refresh(*(Region(0, run[0][1], width, len(run)) for run in runs))
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """The theme has already chosen every colour, so Textual's styling is skipped."""
-        blank = Strip.blank(crop.right)
-        strips = [self._strips[y] if y < len(self._strips) else blank for y in crop.line_range]
-        if crop.x == 0 and crop.width == self._look[1]:
-            return strips
-        return [strip.crop_extend(crop.x, crop.right, None) for strip in strips]
+        if (self.size.width, self.size.height) != (self._width, len(self._lines)):
+            self.forget_terminal()  # a frame for the new size is on its way
+            return [Strip.blank(crop.width)] * crop.height
+        return [
+            _OwnStrip(self._lines[y], self._width, partial(self._update_row, y, self._lines[y]))
+            for y in crop.line_range
+        ]
+
+    def _update_row(self, y: int, line: Line) -> str:
+        shown, self._on_terminal[y] = self._on_terminal.get(y), line
+        return self._encoder.encode(line, shown)

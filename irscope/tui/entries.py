@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from irscope.analysis.diff import Diff, Stats
 from irscope.analysis.focus import Focus
@@ -16,12 +16,11 @@ if TYPE_CHECKING:
     from irscope.compiler.rewrites import Rewrite
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     step: Step
     scope: Scope | None = None
     rewrite: Rewrite | None = None
-    label: str = field(default="", compare=False)
+    label: str = ""
 
     @property
     def is_child(self) -> bool:
@@ -55,6 +54,9 @@ class PassList:
     statuses: dict[Entry, Status] = field(default_factory=dict)
     stats: dict[Entry, Stats] = field(default_factory=dict)
     symbols: dict[Step, str] = field(default_factory=dict)
+    # Worked out with the entries, because every frame needs them.
+    changed: int | None = None
+    longest_name: int = 0
 
     @property
     def current(self) -> Entry | None:
@@ -74,6 +76,10 @@ class PassList:
                     child for child in self.children.get(step, ()) if self._is_listed(child)
                 ]
         self.entries = entries
+        known = [self.status(Entry(step)) for step in timeline]
+        self.changed = None if None in known else known.count(Status.CHANGED)
+        names = (len(entry.label or entry.step.name) + 2 * entry.is_child for entry in entries)
+        self.longest_name = max(self.longest_name, *names, 0)
         if keep and keep in entries:
             self.selected = entries.index(keep)
         else:

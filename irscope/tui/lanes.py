@@ -12,8 +12,8 @@ from irscope.progress import Checkpoint
 
 T = TypeVar("T")
 _Job = Callable[[Checkpoint], None]
-# Background work stands aside for this long after a key, so that the answer is painted at once.
-_QUIET_SECONDS = 0.035
+# Work that nobody is waiting for stands aside for this long after a key, to let it paint.
+_QUIET_SECONDS = 0.02
 _PROGRESS_DELAY_SECONDS = 0.25
 _PROGRESS_PERIOD_SECONDS = 0.2
 
@@ -43,7 +43,7 @@ class Lanes:
         deadline = time.monotonic() + patience
         while True:
             for lane in (self.search, self.task, self.page):
-                lane.idle.wait(max(0.0, deadline - time.monotonic()))
+                lane.answered.wait(max(0.0, deadline - time.monotonic()))
             if not self._inbox:
                 return
             for _ in range(len(self._inbox)):
@@ -57,7 +57,9 @@ class Lanes:
         return all(lane.idle.is_set() for lane in self._all) and not self._inbox
 
     def stand_aside(self) -> None:
-        while time.monotonic() - self.last_key < _QUIET_SECONDS or not self.page.idle.is_set():
+        while time.monotonic() - self.last_key < _QUIET_SECONDS or not (
+            self.page.answered.is_set() and self.search.answered.is_set()
+        ):
             time.sleep(0.004)
 
     def reporter(self, name: str) -> Checkpoint:
@@ -86,6 +88,8 @@ class Lane:
     def __init__(self, lanes: Lanes, name: str, *, yields: bool = False) -> None:
         self.idle = threading.Event()
         self.idle.set()
+        self.answered = threading.Event()  # the newest job has delivered something, or is over
+        self.answered.set()
         self._lanes = lanes
         self._name = name
         self._yields = yields
@@ -107,6 +111,7 @@ class Lane:
         with self._lock:
             self._generation += 1
             self._waiting = (self._generation, job, failed or self._lanes.on_error)
+            self.answered.clear()
             if self.idle.is_set():
                 self.idle.clear()
                 threading.Thread(target=self._work, name=self._name, daemon=True).start()
@@ -114,11 +119,14 @@ class Lane:
     def deliver(self, callback: Callable[[], None]) -> None:
         generation = self._running
         self._lanes.post(lambda: callback() if generation == self._generation else None)
+        if generation == self._generation:
+            self.answered.set()
 
     def cancel(self) -> None:
         with self._lock:
             self._generation += 1
             self._waiting = None
+            self.answered.set()
 
     def _work(self) -> None:
         while True:
@@ -126,6 +134,7 @@ class Lane:
                 waiting, self._waiting = self._waiting, None
                 if waiting is None:
                     self.idle.set()
+                    self.answered.set()
                     return
             self._running, job, failed = waiting
             try:
@@ -139,7 +148,7 @@ class Lane:
             self._lanes.finish_progress(self._name)
 
     def _checkpoint(self, report: Checkpoint, progress: str) -> None:
-        if self._yields:
+        if self._yields or self.answered.is_set():
             self._lanes.stand_aside()
         if self._running != self._generation:
             raise Cancelled

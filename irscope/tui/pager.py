@@ -1,6 +1,6 @@
 """Keeps the page in step with the selected row, and the same code in view."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from irscope.bounded import BoundedCache
@@ -38,28 +38,33 @@ class Pager:
         self._lane.cancel()
         if timeline is None or spec is None:
             state.page = None
-        elif page := self._cache.get(spec):
+            return
+        page = self._cache.get(spec)
+        if page is None or page.stats is None:
+            self._lane.stream(partial(self._finish, timeline, spec))
+        if page:
+            self._lane.answered.set()
             self._show(page)
-        else:
-            show = lambda page: self._lane.deliver(partial(self._show, page))  # noqa: E731
-            self._lane.stream(partial(self.prepare, timeline, spec, each=show))
 
-    def prepare(
-        self,
-        timeline: Timeline,
-        spec: PageSpec,
-        checkpoint: Checkpoint,
-        each: Callable[[Page], None] | None = None,
-    ) -> None:
+    def _finish(self, timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint) -> None:
+        for page in self.prepare(timeline, spec, checkpoint):
+            self._lane.deliver(partial(self._show, page))
+
+    def prepare(self, timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint) -> Iterator[Page]:
+        """The page as far as it is known, and then further. Each stage is kept."""
         cache = self._cache
         known = cache.get(spec)
-        for page in [known] if known else pages(timeline, spec, checkpoint):
-            if each:
-                each(page)
-        cache.put(spec, page, max(_SMALLEST_WEIGHT, len(page.document.blocks)))
+        if known:
+            yield known
+        if known is None or known.stats is None:
+            for page in pages(timeline, spec, checkpoint, first_screen=known is None):
+                cache.put(spec, page, max(_SMALLEST_WEIGHT, len(page.document.blocks)))
+                yield page
 
     def _show(self, page: Page) -> None:
         state, view, old = self._state, self._state.view, self._state.page
+        if page is old:
+            return
         same_pass = (
             old is not None and old.title == page.title and old.spec.messages == page.spec.messages
         )

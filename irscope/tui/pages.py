@@ -55,7 +55,9 @@ class Page:
     credits: list[Credit] | None = None
 
 
-def pages(timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint) -> Iterator[Page]:
+def pages(
+    timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint, *, first_screen: bool
+) -> Iterator[Page]:
     """A first screen if the whole would be slow, and then the whole."""
     entry, step = spec.entry, spec.entry.step
     title = f"{step.index} {step.name}"
@@ -71,10 +73,8 @@ def pages(timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint) -> Iterato
         title += f" · {entry.label or step.scope_label(step.scopes[0]).rpartition(' › ')[2]}"
     diff, caption = _diff(spec)
     page = Page(spec, title, caption, Document([]), _notes(entry))
-    if (
-        sum(pair.side.piece.line_count for pair in diff.pairs) > _QUICK_LINES
-        and not spec.layout.whole
-    ):
+    lines = sum(pair.side.piece.line_count for pair in diff.pairs)
+    if first_screen and lines > _QUICK_LINES and not spec.layout.whole:
         first = lay_out(diff, spec.layout, checkpoint, first_rows=_FIRST_SCREEN_ROWS)
         if len(first):
             yield replace(page, document=first)

@@ -38,8 +38,12 @@ def line_counts(
 ) -> Iterator[Result]:
     for entry in entries:
         if entry not in passes.stats:
-            stats = entry.diff(focus).stats(lambda _progress: checkpoint(""))
+            stats = entry.diff(focus).stats(checkpoint)
             yield partial(passes.stats.__setitem__, entry, stats)
+
+
+def without_progress(checkpoint: Checkpoint) -> Checkpoint:
+    return lambda _progress: checkpoint("")
 
 
 def in_batches(results: Iterator[Result], deliver: Callable[[list[Result]], None]) -> None:

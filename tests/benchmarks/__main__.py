@@ -6,6 +6,7 @@ It needs mlir-opt-22, rg and git; delta is used if it is there. Each DUMP is one
 """
 
 import argparse
+import compileall
 import shutil
 import subprocess
 import sys
@@ -165,6 +166,7 @@ def main():
     parser.add_argument("--huge", action="store_true", help="also at ten times the size and more")
     parser.add_argument("--workdir", type=Path, help="keep the generated dumps here, for reuse")
     options = parser.parse_args()
+    compileall.compile_dir(ROOT / "irscope", quiet=1)  # as installing does
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.workdir or Path(scratch)
         folder.mkdir(exist_ok=True)

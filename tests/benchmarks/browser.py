@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.benchmarks.measure import Timed, percentile
 
-LIST_SHOWN = rb"\d+ (passes|of \d+ changed) "
+LIST_SHOWN = rb"\d+ (passes|of \d+ changed)"
 _BARE = {"program": sys.executable}
 _BARE_APP = Path(__file__).with_name("bare_app.py")
 # About how fast someone steps who glances at each diff.

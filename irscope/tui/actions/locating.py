@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from irscope.analysis.focus import Focus, Location
 from irscope.tui.browser import Browser
+from irscope.tui.entries import Entry
 from irscope.tui.prompt import Prompt
 
 
@@ -26,7 +27,7 @@ def narrow_to(browser: Browser, location: Location | None) -> None:
             state.passes.for_another_timeline(),
         )
         if state.timeline:
-            state.passes.rebuild(state.timeline, was and replace(was, scope=None, rewrite=None))
+            state.passes.rebuild(state.timeline, Entry(was.step) if was else None)
 
     if location is None or timeline is None or ensure_locations(browser):
         apply()

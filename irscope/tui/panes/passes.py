@@ -5,7 +5,7 @@ from irscope.analysis.search import Search
 from irscope.ir.node import Node, find, pieces
 from irscope.render.rows import stats_line
 from irscope.render.summary import SEVERITY_ROLES, STATUS_SIGNS, delta_part, heat
-from irscope.render.text import Line, fit, line_width, over, shorten, under, visible
+from irscope.render.text import Line, fit, line_width, over, plural, shorten, under, visible
 from irscope.timeline.step import Status
 from irscope.tui.entries import Entry
 from irscope.tui.state import State
@@ -15,10 +15,10 @@ def title(state: State) -> Line:
     passes, timeline = state.passes, state.timeline
     if timeline is None:
         return [("passes", "")]
-    real = [Entry(step) for step in timeline if step.verdict is not Status.INPUT]
-    known = [status for entry in real if (status := passes.status(entry))]
-    changed = f"{known.count(Status.CHANGED)} of {len(real)} changed"
-    text = changed if len(known) == len(real) else f"{len(real)} passes"
+    total = timeline.steps[-1].index
+    text = (
+        plural(total, "pass") if passes.changed is None else f"{passes.changed} of {total} changed"
+    )
     text += "…" * (not timeline.finished)
     line = [(text, "")]
     line += [(" · rest hidden", "warning")] * passes.hide_unchanged
@@ -27,11 +27,7 @@ def title(state: State) -> Line:
 
 def wanted_width(state: State) -> int:
     """Room for the longest name, with its number, signs and figures."""
-    steps = state.timeline.steps if state.timeline else ()
-    names = [len(step.name) for step in steps] + [
-        len(e.label) + 2 for es in state.passes.children.values() for e in es[:50]
-    ]
-    return max(20, *names, 0) + 22
+    return max(20, state.passes.longest_name) + 22
 
 
 def draw(state: State, width: int, height: int) -> list[Line]:

@@ -298,6 +298,16 @@ def test_a_log_that_is_cut_off_deletes_nothing(tmp_path, logs, cut_at):
     assert Diff.of_step(timeline_of(log).steps[-1]).stats().removed == 0
 
 
+def test_a_damaged_fragment_is_left_out(tmp_path, logs):
+    text = logs["after"].read_text()
+    start = text.index("; Loop:\n", text.index("After LoopRotatePass"))
+    log = tmp_path / "damaged.log"
+    log.write_text(text[:start] + text[start:].replace("\n\n", "\n\n  ret void\n\n", 1))
+    step = named(timeline_of(log), "LoopRotatePass")[0]
+    assert step.status is Status.UNKNOWN
+    assert "fits no loop" in step.notes[0]
+
+
 def test_a_rerun_into_one_directory_sets_the_old_files_aside(tmp_path, program):
     flags = [AFTER, f"-ir-dump-directory={tmp_path / 'dumps'}"]
     opt_log(tmp_path / "log", program, *flags, passes="globalopt,globaldce,constmerge")

@@ -11,7 +11,7 @@ from irscope.ir.lexer import tokens
 from irscope.ir.llvm.language import LLVM, MACHINE
 from irscope.timeline.step import Status
 from tests.support import CASES, irscope, irscope_json, mlir_opt, tool
-from tests.test_llvm import AFTER, SOURCE, found, named, run, timeline_of, unoptimised
+from tests.test_llvm import AFTER, SOURCE, found, named, opt_log, run, timeline_of, unoptimised
 
 CLANG = ["--target=x86_64-linux-gnu", "-O2", "-c", SOURCE]
 
@@ -92,6 +92,21 @@ def test_opt_gives_row_0_even_when_its_first_pass_runs_on_functions(tmp_path):
         ("BitcodeWriterPass", "unchanged", True),
     ]
     assert output.read_bytes() == run("opt-22", *command[1:3], "-o", "-").stdout
+
+
+def test_calls_that_a_pass_on_the_callee_rewrote_are_not_blamed_on_the_next_pass(tmp_path):
+    source = tmp_path / "in.ll"
+    source.write_text(
+        "define internal i32 @get(ptr %p) {\n  %v = load i32, ptr %p\n  ret i32 %v\n}\n"
+        "define i32 @use(ptr %q) {\n  %r = call i32 @get(ptr %q)\n  ret i32 %r\n}\n"
+    )
+    pipeline = "no-op-module,cgscc(no-op-cgscc,argpromotion)"
+    _, _, promotion, following, _ = timeline_of(
+        opt_log(tmp_path / "log", source, AFTER, passes=pipeline)
+    )
+    assert (promotion.status, promotion.complete) == (Status.CHANGED, False)
+    assert (following.status, following.complete) == (Status.UNKNOWN, True)
+    assert following.notes[0].startswith("a pass on a callee rewrote the calls")
 
 
 def test_llc_goes_from_ir_to_machine_code(tmp_path):

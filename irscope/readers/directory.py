@@ -9,7 +9,7 @@ from irscope.ir.constants import file_opener
 from irscope.ir.library import Library
 from irscope.ir.llvm.language import LLVM
 from irscope.ir.node import Node
-from irscope.readers.banner import Banner, Moment, Unit
+from irscope.readers.banner import Banner, Moment, Printed, Unit
 from irscope.readers.banners import parse_banner
 from irscope.readers.bodies import Bodies
 from irscope.readers.dump import Dump, Reading
@@ -89,7 +89,7 @@ def _leftovers(named: _Named) -> set[Entry]:
 
 def _dump(path: str, entry: Entry, parts: re.Match[str], bodies: Bodies) -> Dump:
     banner = parse_banner(clean(entry.first_line))
-    if banner and banner.unit:
+    if banner and banner.unit and banner.printed is Printed.IR:
         return Dump(banner, path, partial(_load, path, bodies))
     moment = Moment.BEFORE if parts["moment"] == "before" else Moment.AFTER
     problem = entry.problem or ("it has no IR dump banner" if entry.size else "it is empty")

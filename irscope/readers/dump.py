@@ -6,7 +6,7 @@ from enum import Enum
 
 from irscope.errors import IrscopeError
 from irscope.ir.library import Library
-from irscope.ir.node import Container, Node
+from irscope.ir.node import Container, Node, Scope
 from irscope.readers.banners import Banner
 from irscope.readers.messages import Message
 
@@ -72,6 +72,7 @@ class Dump:
     # The rest is worked out by irscope.timeline.units, for banners that name a unit.
     unchanged: bool = False  # there is no content, because the pass changed nothing
     prior: Container | None = None  # all that is known of the program before the pass
+    outdates: tuple[Scope, ...] = ()  # what else the pass changed, without printing it
     module: Container | None = None  # the whole program, where that was printed around the scope
     component: object = None  # shared by the functions of one call-graph dump
     begins_compile: bool = False

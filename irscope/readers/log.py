@@ -110,6 +110,9 @@ class LogParser:
             return
         text = b"".join([*self._body, rest]) if self._body else rest
         self._body, self._tried_size = [], 0
+        if banner.printed is Printed.NO_PASS:
+            self._say(bytes(text))
+            return
         self._flush()
         origin = f"{self._name}, dump {len(self._dumps) + 1}"
         dump = Dump(banner, origin, None, messages=tuple(self._messages))

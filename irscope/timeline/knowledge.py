@@ -36,11 +36,15 @@ class Knowledge:
     def _translated(self) -> dict[str, Piece]:
         return {s: f for s, f in self.functions.items() if f.language is not self._language}
 
-    def doubt_callers(self, callee: str) -> None:
-        name = encode(callee)
-        for symbol, function in self.functions.items():
-            if symbol != callee and name in function.text.read():
-                self.doubts[symbol] = Caveat.AFTER_CALLEE
+    def doubt_callers(self, callee: str) -> list[str]:
+        calls = [encode(f"@{callee}("), encode(f'@"{callee}"(')]
+        callers = [
+            symbol
+            for symbol, function in self.functions.items()
+            if symbol != callee and any(map(function.text.read().__contains__, calls))
+        ]
+        self.doubts.update(dict.fromkeys(callers, Caveat.AFTER_CALLEE))
+        return callers
 
     def before(self, module: Container) -> Container:
         """The input of the pass that made `module`, less what earlier passes may have changed."""

@@ -82,7 +82,8 @@ class Replay:
             if self._selective and not run.after and run.banner.moment is Moment.BEFORE
         ]
         trusted = self._put(before, doubted).trusted
-        after = self._put(before, [*results, *((scope, unseen) for scope in missing)])
+        outdated = [scope for run in row if run.after for scope in run.after.dump.outdates]
+        after = self._put(before, [*results, *((s, unseen) for s in (*missing, *outdated))])
         after = self._numbered(after, row)
         baseline = completed(trusted, after.root)
         return Outcome(

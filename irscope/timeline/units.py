@@ -13,7 +13,6 @@ from irscope.ir.node import FUNCTION, Container, Node, Piece, Scope, name_of
 from irscope.ir.wiring import equivalent
 from irscope.readers.banner import Banner, Moment, Printed, Unit
 from irscope.readers.dump import Caveat, Dump
-from irscope.readers.messages import Message
 from irscope.timeline.knowledge import Knowledge, functions_of
 from irscope.timeline.loops import LoopRun
 
@@ -30,23 +29,18 @@ def scoped(dumps: Sequence[Dump], library: Library) -> Sequence[Dump]:
     is_quiet = all(dump.banner.printed is Printed.IR for dump in dumps)
     result: list[Dump] = []
     tracker: _Tracker | None = None
-    said: tuple[Message, ...] = ()
     for dump in dumps:
         banner = dump.banner
         if banner.unit is None:
             tracker = None
             result.append(dump)
             continue
-        said += dump.messages
-        if banner.printed is Printed.NO_PASS:
-            continue
         start = len(result)
         is_another = tracker is not None and tracker.ends_before(dump)
         if tracker is None or is_another:
             tracker = _Tracker(banner.language, library, result, is_quiet=is_quiet)
         tracker.take(dump)
-        if len(result) > start:
-            result[start].messages, result[start].begins_compile, said = said, is_another, ()
+        result[start].messages, result[start].begins_compile = dump.messages, is_another
     return result
 
 
@@ -182,7 +176,7 @@ class _Tracker:
         known.ran.add(banner.unit)
         is_before = banner.moment is Moment.BEFORE
         if banner.name in _REWRITE_CALLERS and not module and (is_before or old is not function):
-            known.doubt_callers(symbol)
+            made.outdates = tuple(map(_scope_of, known.doubt_callers(symbol)))
         if old is function:
             return
         if old is None or old.language is not function.language:

@@ -32,8 +32,13 @@ class Block:
     def targets(self) -> list[bytes]:
         return _TARGET.findall(self.text)
 
+    @property
+    def lines(self) -> list[bytes]:
+        """Without the label."""
+        return self.text.split(b"\n")[bool(self.label) :]
+
     def instructions(self, language: Language) -> list[bytes]:
-        """Masked."""
+        """The lines, masked."""
         return _instructions(self.text, language)
 
 
@@ -52,6 +57,17 @@ class Loop:
     def blocks(self) -> list[Block]:
         return [*filter(None, [self.preheader]), *self.body, *self.exits]
 
+    @property
+    def is_intact(self) -> bool:
+        """Whether its dump holds each block once, and every block that its body branches to."""
+        labels = {block.label for block in self.blocks}
+        return (
+            bool(self.body)
+            and len(labels) == len(self.blocks)
+            and all(block.label for block in (*self.body, *self.exits))
+            and all(block.targets and labels.issuperset(block.targets) for block in self.body)
+        )
+
 
 def split_function(text: bytes) -> tuple[bytes, list[Block]]:
     """The lines up to the opening brace, and the blocks."""
@@ -65,6 +81,7 @@ def split_loop(text: bytes) -> Loop:
     # An exit is printed once for each edge that leads to it.
     distinct = {block.text: block for block in _split(exits)}
     first = next(iter(_split(preheader.removeprefix(_PREHEADER))), None)
+    distinct.pop(first.text if first else b"", None)
     return Loop(first, _split(body), list(distinct.values()))
 
 

@@ -157,4 +157,5 @@ def _defined(piece: Piece) -> frozenset[bytes]:
 
 @lru_cache(maxsize=4)
 def _all_defined(numbering: Numbering) -> frozenset[bytes]:
-    return frozenset().union(*map(_defined, _tables(numbering)))
+    dumped = (node for node in numbering.dumped.values() if isinstance(node, Piece))
+    return frozenset().union(*map(_defined, dumped))

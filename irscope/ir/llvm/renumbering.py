@@ -53,7 +53,7 @@ def _same_lines(
     blocks: list[Block], matches: dict[Block, Block], replaced: list[Block], language: Language
 ) -> Iterator[tuple[bytes, bytes, bool]]:
     """Each old line with the new one that it is, or (False) that it was edited into."""
-    lines = {block: block.text.split(b"\n")[1:] for block in [*blocks, *replaced]}
+    lines = {block: block.lines for block in [*blocks, *replaced]}
     shapes = {block: block.instructions(language) for block in lines}
     old_left, new_left = (
         {(block, at): shape for block in side for at, shape in enumerate(shapes[block])}

@@ -36,8 +36,7 @@ class LoopSplicer(Splicer):
         if fragment is self._last:
             return Splice(self._function, is_own_work=True)
         new = split_loop(fragment.text.read())
-        labels = {block.label for block in new.blocks}
-        if not new.body or not all(labels.issuperset(block.targets) for block in new.body):
+        if not new.is_intact:
             return None
         self._last = fragment
         if self._function is self._original and not self._stale:
@@ -121,7 +120,7 @@ class LoopSplicer(Splicer):
         """The old block that each new one is. An old one outside the body stays if none is."""
         lasting = {block.label: block for block in self._blocks if block.is_named}
         lasting[self._blocks[0].label] = self._blocks[0]
-        matches = {block: lasting[block.label] for block in new.blocks if block.label in lasting}
+        matches = {b: lasting.pop(b.label) for b in new.blocks if b.label in lasting}
         gained = self._tally(new.blocks) - self._tally(loop.body)
         lines = {block: self._tally([block]) for block in [*loop.blocks, *new.blocks]}
         edges = [(old, block) for old in loop.exits for block in new.exits]

@@ -119,7 +119,7 @@ def _without_changes(page: Page, diff: Diff) -> Page:
         caption = "first seen"
     else:
         unchanged = step.status is Status.CHANGED or entry.rewrite
-        caption = "unchanged" if unchanged else step.status.value
+        caption = "unchanged" if unchanged else step.status.value.replace("input", "")
     scope = next(iter(step.scopes), ())
     node = find(diff.new, scope) if scope else None
     path = (*scope, HEAD) if isinstance(node, Container) else scope

@@ -36,7 +36,7 @@ def search_bar(state: State, width: int) -> list[Line]:
     ):
         first = [
             *line,
-            (" " * (width - line_width(line) - line_width(answer[:2]) - 1), ""),
+            (" " * max(2, width - line_width(line) - line_width(answer[:2]) - 1), ""),
             *answer[:2],
         ]
         lines = [first, [("   ", ""), *answer[3:]]]

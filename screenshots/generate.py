@@ -1,0 +1,54 @@
+"""Rewrites screenshots/ from the real app: python -m screenshots.generate
+
+It needs Pillow and the DejaVu Sans Mono font.
+"""
+
+from pathlib import Path
+
+from PIL import Image
+
+from screenshots.picture import picture
+from tests.terminal import ENTER, Terminal
+
+HERE = Path(__file__).parent
+THEMES = ("dark", "light", "colourblind", "projector", "terminal")
+QUERY = "memref.alloca"
+
+
+def frames(keys, *arguments, size, env=None):
+    """A picture after each group of keys."""
+    with Terminal("demo", *arguments, size=size, env=env) as terminal:
+        terminal.wait(" changed")
+        for group in keys:
+            terminal.send(group)
+            terminal.settle(0.4)
+            yield picture(terminal.screen)
+
+
+def sheet(images, columns, gap=8):
+    width, height = (size + gap for size in images[0].size)
+    whole = Image.new(
+        "RGB", (width * columns - gap, height * -(-len(images) // columns) - gap), "gray"
+    )
+    for at, image in enumerate(images):
+        whole.paste(image, (at % columns * width, at // columns * height))
+    return whole
+
+
+def main():
+    [browser] = frames([f"/{QUERY}{ENTER}"], size=(170, 30))
+    browser.save(HERE / "browser.png", optimize=True)
+
+    keys = ["", "/", *QUERY, ENTER, "n", "n"]
+    first, *rest = frames(keys, size=(110, 22))
+    pauses = [1200, 500, *[140] * (len(QUERY) - 1), 1500, 1500, 600, 2000]
+    first.save(HERE / "search.gif", save_all=True, append_images=rest, duration=pauses, loop=0)
+
+    looks = [{"IRSCOPE_THEME": theme} for theme in THEMES] + [{"NO_COLOR": "1"}]
+    keys = [f"/scf.for{ENTER}"]
+    themed = [image for env in looks for image in frames(keys, size=(100, 16), env=env)]
+    sheet(themed, 2).save(HERE / "themes.png", optimize=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -27,6 +27,7 @@ FORMS = {
     "fence": lambda data: b"Here is my log:\n\n```mlir\n" + data + b"```\n",
     "no-last-line-break": bytes.rstrip,
     "no-blank-lines": lambda data: re.sub(rb"\n+", b"\n", data),
+    "no-break-spaces": lambda data: data.replace(b" ", "\N{NO-BREAK SPACE}".encode()),
     "gzip": gzip.compress,
 }
 

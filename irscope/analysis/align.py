@@ -7,13 +7,13 @@ from itertools import compress, count
 from operator import ne
 
 from irscope.analysis.edits import pair_edits
+from irscope.analysis.sliding import Slider
 from irscope.ir.language import MASK, Language
 from irscope.ir.sequences import Run, common_pairs, common_runs
 from irscope.ir.wiring import Wiring, wire
 from irscope.progress import Checkpoint, unattended
 
 _Gap = tuple[range, range]
-_Edit = tuple[int, int]  # an old line and the new line that it became
 
 
 @dataclass(slots=True)
@@ -70,6 +70,7 @@ def align(
         len(old.lines), len(new.lines), common_runs(old.lines, new.lines, checkpoint)
     )
     matcher = _Matcher(old, new, alignment)
+    matcher.slide()
     gaps = alignment.gaps
     if any(added for _, added in gaps) and any(removed for removed, _ in gaps):
         matcher.find_moves(gaps)
@@ -79,8 +80,9 @@ def align(
                 checkpoint("")
                 left = [line for line in removed if line not in moved_away]
                 right = [line for line in added if line not in alignment.moved]
-                alike = list(pair_edits(old.lines, left, new.lines, right, language))
-                matcher.link_edits(left, right, alike)
+                if not matcher.link_in_step(left, right):
+                    for pair in pair_edits(old.lines, left, new.lines, right, language):
+                        matcher.link_edit(*pair)
     matcher.check_operands()
     return alignment
 
@@ -99,6 +101,11 @@ class _Matcher:
         self._back[new[new_line] : new[new_line + size]] = range(
             old[old_line], old[old_line + size]
         )
+
+    def slide(self) -> None:
+        alignment = self._alignment
+        slider = Slider(self._old, self._new, alignment.runs, self._back)
+        alignment.runs = slider.slide(alignment.gaps)
 
     def find_moves(self, gaps: list[_Gap]) -> None:
         """A line moved if it reappears with the same operands, or is the only one of its text."""
@@ -130,19 +137,21 @@ class _Matcher:
         self._alignment.moved[new_line] = old_line
         self._link(old_line, new_line)
 
-    def link_edits(self, removed: list[int], added: list[int], alike: list[_Edit]) -> None:
-        """An op lowered on the spot keeps its operands, however unlike its new text is."""
-        in_step = list(zip(removed, added, strict=True)) if len(removed) == len(added) else []
-        similar = set(alike)
-        for pair in in_step if similar.issubset(in_step) else alike:
-            if pair in similar or self._has_the_same_operands(*pair):
-                self._link_edit(*pair)
+    def link_in_step(self, removed: list[int], added: list[int]) -> bool:
+        """Ops lowered one for one keep their operands, however unlike their new text is."""
+        if len(removed) != len(added):
+            return False
+        old, new, local = self._old, self._new, dict[int, int]()
+        for old_line, new_line in zip(removed, added, strict=True):
+            now = [local.get(name, self._back[name]) for name in _operands(new, new_line)]
+            if not now or now != _operands(old, old_line):
+                return False
+            local.update(zip(_defined(new, new_line), _defined(old, old_line), strict=False))
+        for pair in zip(removed, added, strict=True):
+            self.link_edit(*pair)
+        return True
 
-    def _has_the_same_operands(self, old_line: int, new_line: int) -> bool:
-        now = [self._back[name] for name in _operands(self._new, new_line)]
-        return bool(now) and now == _operands(self._old, old_line)
-
-    def _link_edit(self, old_line: int, new_line: int) -> None:
+    def link_edit(self, old_line: int, new_line: int) -> None:
         """An edited line still defines its values, so their users are unchanged."""
         self._alignment.edited[new_line] = old_line
         before, after = _defined(self._old, old_line), _defined(self._new, new_line)

@@ -1,6 +1,8 @@
 """Aligns two runs and finds where they part ways and where they meet again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import attrgetter
 
 from irscope.analysis.diff import Diff
 from irscope.analysis.focus import EVERYTHING, Focus
@@ -76,12 +78,34 @@ def compare(
             differs = rows[-1].differs if unmoved else _differs(diff)
         stops = [step is not None and step.verdict in _STOPPED for step in (first, second)]
         rows.append(Compared(first, second, diff, differs or stops[0] != stops[1]))
+    if _brackets_passes(left) != _brackets_passes(right):
+        rows = _without_unseen_edits(rows)
     return Comparison(rows)
+
+
+def _brackets_passes(run: Timeline) -> bool:
+    return any(step.runs[0].before and step.runs[0].after for step in run)
+
+
+def _without_unseen_edits(rows: list[Compared]) -> list[Compared]:
+    """The run with fewer dumps sees a wrapper's own edits late, and seems to differ until then."""
+
+    def is_inside(row: Compared) -> bool:
+        return any(step and step.runs[0].inside for step in (row.left, row.right))
+
+    result: list[Compared] = []
+    for differs, group in groupby(rows, key=attrgetter("differs")):
+        stretch = list(group)
+        meets_again = stretch[-1] is not rows[-1]
+        if differs and meets_again and all(map(is_inside, stretch)):
+            stretch = [replace(row, differs=False) for row in stretch]
+        result += stretch
+    return result
 
 
 def _rows(run: Timeline, other: Timeline) -> list[Step]:
     """What a wrapper did between its passes has a row only with both Before and After dumps."""
-    if any(step.runs[0].before and step.runs[0].after for step in other):
+    if _brackets_passes(other):
         return list(run)
 
     def is_between_passes(step: Step) -> bool:

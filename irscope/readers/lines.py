@@ -39,6 +39,8 @@ def clean(lines: bytes) -> bytes:
         lines = _COLOUR.sub(b"", lines)
     if b"\r" in lines:
         lines = _LINE_END.sub(b"\n", lines)
+    if b"\xa0" in lines:  # web pages indent with no-break spaces; compilers escape their own
+        lines = lines.replace("\N{NO-BREAK SPACE}".encode(), b" ")
     if b"\0" in lines:  # NUL stands for a masked name everywhere else
         lines = lines.replace(b"\0", b"\\00")
     return lines.removeprefix(_BOM)

@@ -32,3 +32,12 @@ def real_dumps(tmp_path_factory):
 @pytest.fixture(scope="session")
 def matmul_tree(tmp_path_factory):
     return dump_tree(tmp_path_factory.mktemp("matmul") / "tree", CASES / "matmul.mlir", MATMUL)
+
+
+@pytest.fixture(scope="session")
+def split_input(tmp_path_factory):
+    """Two programs in one file, for --split-input-file."""
+    path = tmp_path_factory.mktemp("split") / "split.mlir"
+    chunks = ((CASES / name).read_text() for name in ("matmul.mlir", "three_functions.mlir"))
+    path.write_text("// -----\n".join(chunks))
+    return path

@@ -5,6 +5,7 @@ from functools import cache
 
 import pytest
 
+from irscope.analysis.diff import Diff
 from irscope.ir.node import find
 from irscope.ir.wiring import equivalent
 from irscope.timeline.step import Status
@@ -87,8 +88,6 @@ def test_idle_wrappers_stay_out_of_the_list(real_dumps):
 
 
 def test_overwritten_files_are_reported_and_no_pass_is_blamed_for_them(iree):
-    from irscope.analysis.diff import Diff
-
     lossy = iree("small-tree-mt")
     assert any("dumps are missing for 1 util.initializer" in n for s in lossy for n in s.notes)
     for ours, true in zip(lossy, iree("small-log-st.log"), strict=True):

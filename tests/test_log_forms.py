@@ -3,6 +3,7 @@
 import gzip
 import random
 import re
+import subprocess
 
 import pytest
 
@@ -89,3 +90,13 @@ def test_constants_fold_alike_in_any_blocks_and_unfold_exactly(tmp_path, seed):
         assert b"".join(constants.unfold(folded[-1])) == data
     assert folded[0] == folded[1]
     assert len(folded[0]) < len(data) / 2
+
+
+def test_buffered_output_of_one_chunk_in_front_of_the_next_banner(split_input, tmp_path):
+    command = [support.tool("mlir-opt-22"), split_input, f"--pass-pipeline={support.MATMUL}"]
+    command += ["--split-input-file", "--mlir-print-ir-after-all", "--mlir-disable-threading"]
+    with (tmp_path / "merged").open("wb") as merged, (tmp_path / "alone").open("wb") as alone:
+        subprocess.run(command, stdout=merged, stderr=merged, check=True)
+        subprocess.run(command, stdout=subprocess.DEVNULL, stderr=alone, check=True)
+    assert summary(tmp_path / "merged") == summary(tmp_path / "alone")
+    assert irscope.load(tmp_path / "merged").notices == []

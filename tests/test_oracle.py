@@ -7,6 +7,7 @@ from itertools import pairwise
 import pytest
 
 import irscope
+from tests import workloads
 from tests.oracle import (
     AFTER,
     BEFORE,
@@ -156,8 +157,6 @@ def test_show_prints_the_program_before_and_after(workload, tmp_path):
 
 
 def test_the_workload_script_writes_the_same_truth(tmp_path, monkeypatch):
-    from tests import workloads
-
     monkeypatch.setattr(workloads, "PASSES", workloads.PASSES[:5])
     workloads.write("wide", tmp_path, scale=0.005, truth=True, mlir_opt=tool("mlir-opt-22"))
     truth = [(tmp_path / "truth" / f"{n}.mlir").read_text().strip() for n in range(6)]

@@ -6,7 +6,17 @@ import shutil
 import pytest
 
 import irscope
-from tests.support import CASES, call, call_json, column, dump_tree, mlir_opt, refusal
+from tests.support import (
+    CASES,
+    MATMUL,
+    call,
+    call_json,
+    column,
+    counts,
+    dump_tree,
+    mlir_opt,
+    refusal,
+)
 
 NAMES = ["convert-linalg-to-loops", "canonicalize", "cse", "convert-vector-to-scf"]
 
@@ -63,8 +73,8 @@ def test_a_deleted_function_file_is_blamed_on_no_other_pass(tmp_path):
     pipeline = "builtin.module(func.func(cse,convert-linalg-to-loops,canonicalize))"
     tree = dump_tree(tmp_path, CASES / "matmul.mlir", pipeline)
     next(tree.rglob("*convert-linalg-to-loops.mlir")).unlink()
-    counts = irscope.load(tree).counts("scf.for")
-    assert [(count.count, count.delta) for count in counts] == [(3, None), (5, None)]
+    found = irscope.load(tree).counts("scf.for")
+    assert [(count.count, count.delta) for count in found] == [(3, None), (5, None)]
 
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="root can read any file")
@@ -102,7 +112,13 @@ def test_bytecode_is_refused(tmp_path):
 
 
 def test_a_tree_from_version_19(tmp_path):
-    from tests.support import MATMUL, counts
-
     dump_tree(tmp_path, CASES / "matmul.mlir", MATMUL, version=19)
     assert counts("memref.alloca", tmp_path) == [0, 0, 0, 4, 4]
+
+
+def test_split_input_keeps_only_the_chunk_that_the_root_files_hold(split_input, tmp_path):
+    pipeline = "builtin.module(cse,func.func(convert-linalg-to-loops),convert-scf-to-cf)"
+    flags = ["--split-input-file", "--mlir-print-ir-after-all"]
+    tree = dump_tree(tmp_path / "tree", split_input, pipeline, *flags)
+    assert column(call_json("who", "scf.for", tree), "delta") == [None, 5, -5]
+    assert "set aside" in call("list", tree).err

@@ -63,6 +63,12 @@ class TreeReader:
                     f"set aside {len(stale)} file{'s' * (len(stale) > 1)} left by an earlier run; "
                     "--all-files keeps them"
                 )
+            if foreign := self._of_another_program(entries):
+                entries = [entry for entry in entries if entry not in foreign]
+                notices.append(
+                    f"set aside {len(foreign)} file{'s' * (len(foreign) > 1)} of ops that are not "
+                    "in this program, as --split-input-file leaves; --all-files keeps them"
+                )
         if claim_one_counter(entries):
             notices.append(
                 "two passes claim one counter, so this tree mixes several runs and its diffs may "
@@ -133,8 +139,21 @@ class TreeReader:
         return body.node
 
     def _root_children(self, entry: Entry) -> set[str] | None:
-        root = self._dump(entry).node
+        root = self._dumps.setdefault(entry, self._dump(entry)).node
         return set(root.children) if isinstance(root, Container) else None
+
+    def _of_another_program(self, entries: list[Entry]) -> set[Entry]:
+        """The files of ops dumped between the first two root dumps, neither of which holds them."""
+        roots = {entry.counters[0]: entry for entry in entries if len(entry.counters) == 1}
+        absent = {e.folders[1] for e in entries if len(e.folders) > 1 and e.counters[0] == 0}
+        if 0 not in roots:
+            return set()
+        for root in filter(None, (roots[0], roots.get(1))):
+            held = self._root_children(root) if absent else None
+            absent = (
+                {name for name in absent - held if not name.endswith(NAMELESS)} if held else set()
+            )
+        return {entry for entry in entries if len(entry.folders) > 1 and entry.folders[1] in absent}
 
     def _time_was_set(self, entry: Entry) -> bool:
         """Writing sets both of a file's times at once. `touch`, `tar` and `rsync` do not."""

@@ -5,13 +5,14 @@ import pickle
 import select
 import signal
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 from irscope.errors import IrscopeError
 from irscope.progress import Checkpoint, unattended
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 _POLL_SECONDS = 0.01
 
 
@@ -47,9 +48,24 @@ class Forked(Generic[T]):
         except EOFError:
             raise IrscopeError("a helper process was killed, perhaps for lack of memory") from None
         finally:
-            os.close(self._reader)
-            os.kill(self._pid, signal.SIGKILL)
-            os.waitpid(self._pid, 0)
+            self.abandon()
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
+
+    def abandon(self) -> None:
+        os.close(self._reader)
+        os.kill(self._pid, signal.SIGKILL)
+        os.waitpid(self._pid, 0)
+
+
+def on_both_cores(work: Callable[[Sequence[Item]], T], items: Sequence[Item]) -> tuple[T, T]:
+    """The results for the first half of the items and for the second."""
+    half = len(items) // 2
+    second = Forked(lambda: work(items[half:]))
+    try:
+        first = work(items[:half])
+    except BaseException:
+        second.abandon()
+        raise
+    return first, second.result()

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from irscope.analysis.align import Alignment, align, align_raw
 from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.pairing import Pair, pair_pieces
 from irscope.bounded import BoundedCache
+from irscope.forked import on_both_cores
 from irscope.ir.node import Container, Piece
 from irscope.ir.store import decode
 from irscope.progress import Checkpoint, unattended
@@ -45,6 +47,7 @@ class Stats(NamedTuple):
     moved: int = 0
 
 
+_LINES_WORTH_A_FORK = 20_000
 # By lines held, about 30 MB.
 _alignments = BoundedCache[tuple[int, int, bool], Alignment](300_000)
 _op_counts = BoundedCache[int, Counter[bytes]](300_000)
@@ -162,9 +165,13 @@ def _align(old: Piece | None, new: Piece | None, raw: bool, checkpoint: Checkpoi
         alignment = (
             align_raw(*texts, checkpoint) if raw else align(*texts, new.language, checkpoint)
         )
-        held = (alignment.runs, alignment.moved, alignment.edited, alignment.rewired)
-        _alignments.put(key, alignment, 4 + sum(map(len, held)))
+        _remember(old, new, raw, alignment)
     return alignment
+
+
+def _remember(old: Piece, new: Piece, raw: bool, alignment: Alignment) -> None:
+    held = (alignment.runs, alignment.moved, alignment.edited, alignment.rewired)
+    _alignments.put((old.text.digest, new.text.digest, raw), alignment, 4 + sum(map(len, held)))
 
 
 @dataclass(frozen=True)
@@ -206,6 +213,17 @@ class Diff:
         for done, pair in enumerate(self.pairs):
             checkpoint(f"comparing {done + 1} of {len(self.pairs)}")
             yield PieceDiff(pair, self.focus, raw=self.raw, checkpoint=checkpoint)
+
+    def align_on_both_cores(self) -> None:
+        """Have the alignments ready. For commands: a fork is not worth its cost in the browser."""
+        both = [(p.old.piece, p.new.piece) for p in self.pairs if p.old and p.new]
+        if len(both) < 2 or sum(new.line_count for _, new in both) < _LINES_WORTH_A_FORK:
+            return
+        halves = on_both_cores(
+            lambda half: [_align(*two, self.raw, unattended) for two in half], both
+        )
+        for (old, new), alignment in zip(both, chain(*halves), strict=True):
+            _remember(old, new, self.raw, alignment)
 
     def stats(self, checkpoint: Checkpoint = unattended) -> Stats:
         """An edited line is one removed and one added. Rewired and moved lines are neither."""

@@ -1,9 +1,9 @@
 """irscope compare"""
 
 from irscope.analysis.compare import Compared, compare
-from irscope.cli.diff import print_document
 from irscope.cli.invocation import Invocation, row_json
 from irscope.cli.output import header
+from irscope.cli.printing import print_document
 from irscope.errors import IrscopeError
 from irscope.render.layout import Layout, lay_out
 from irscope.render.summary import comparison_story

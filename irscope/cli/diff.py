@@ -5,12 +5,12 @@ from itertools import groupby
 
 from irscope.analysis.diff import Diff, Kind
 from irscope.cli.invocation import Invocation
-from irscope.cli.output import Output
-from irscope.render.document import Document, Fold, Heading, Row
+from irscope.cli.printing import print_document
+from irscope.render.document import Document, Row
 from irscope.render.layout import Layout, lay_out
 from irscope.render.piece_lines import lines_of
-from irscope.render.rows import Painter, fold_line, heading_line, stats_line
-from irscope.render.text import Line, visible
+from irscope.render.rows import stats_line
+from irscope.render.text import visible
 
 
 def run(invocation: Invocation) -> int:
@@ -28,41 +28,21 @@ def run(invocation: Invocation) -> int:
         if not (first.complete and last.complete):
             output.note("only the scopes that are known at both ends are compared")
     layout = Layout(max(0, options.context), full=options.full or options.json)
+    diff.align_on_both_cores()
     document = lay_out(diff, layout, invocation.checkpoint)
     invocation.report_notes(last)
     stats = diff.stats()
     if options.json:
         output.json({**stats._asdict(), "hunks": list(hunks(document))})
         return 0
-    output.lines(
-        [
-            [
-                (visible(title), "strong"),
-                (" ", ""),
-                *(stats_line(stats, words=True) or [(" no changes", "muted")]),
-            ]
-        ]
+    nothing = last.translation or (
+        "no changes" if first or last.outcome.comparable else "first seen"
     )
+    counts = stats_line(stats, words=True) or [(f" {nothing}", "muted")]
+    output.lines([[(visible(title), "strong"), (" ", ""), *counts]])
     if any(stats) or diff.focus.location:
         print_document(output, document, locations=options.locations, raw=options.raw)
     return 0
-
-
-def print_document(
-    output: Output, document: Document, *, locations: bool = False, raw: bool = False
-) -> None:
-    painter = Painter(len(str(document.last_line)), locations, raw)
-
-    def lines() -> Iterator[Line]:
-        for row in document:
-            if isinstance(row, Heading):
-                yield from ([], heading_line(row))
-            elif isinstance(row, Fold):
-                yield fold_line(row, painter.digits)
-            else:
-                yield painter.gutter(row) + painter.whole(row, coloured=output.is_coloured)
-
-    output.lines(lines())
 
 
 def hunks(document: Document) -> Iterator[dict[str, object]]:

@@ -20,7 +20,9 @@ def main() -> NoReturn:
     gc.set_threshold(200_000, 20, 50)
     for number in (signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, lambda caught, _frame: sys.exit(_SIGNALLED + caught))
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # or exiting would take the time to free them
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:

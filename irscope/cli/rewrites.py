@@ -8,8 +8,8 @@ from irscope.analysis.diff import Diff
 from irscope.analysis.ledger import Ledger
 from irscope.analysis.query import Matcher, Mode, Query
 from irscope.analysis.search import search
-from irscope.cli.diff import print_document
 from irscope.cli.invocation import Invocation
+from irscope.cli.printing import print_document
 from irscope.compiler.rewrites import Finder, Rewrite, RewriteKind
 from irscope.compiler.rewrites.finder import RUN_SECONDS
 from irscope.errors import IrscopeError

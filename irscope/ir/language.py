@@ -114,10 +114,6 @@ class Language(ABC):
         """Whether a program with every scope known is also one that the compiler parses."""
         return True
 
-    def recognises(self, text: bytes) -> bool:
-        """Whether a file starts in a way that only this language does."""
-        return False
-
     def spells_out_locations(self, located: Text) -> bool:
         """False where a piece's locations refer to something that its dump did not print."""
         return True

@@ -13,7 +13,7 @@ from irscope.ir.wiring import name_spans
 from irscope.render.text import Line, Mark, marked, visible
 
 _WORD = re.compile(r"[%^][\w$.#-]+|\d+(?=x)|(?<=\d)x|\w+|\S")
-_NAME = re.compile(r"(%[\w$.#-]+)")
+VALUE_NAME = re.compile(r"(%[\w$.#-]+)")
 _MOST_WORDS = 2000
 # A shorter value says more than its alias would.
 _SHORTEST_ALIASED = 56
@@ -25,7 +25,7 @@ def highlighted(text: str, language: Language, marks: Iterable[Mark] = (), base:
         return marked(text, [*tokens(text, language), *marks], base)
     # What lies between value names repeats from line to line, so it is lexed once.
     line: Line = []
-    for at, between in enumerate(_NAME.split(text)):
+    for at, between in enumerate(VALUE_NAME.split(text)):
         if at % 2:
             line.append((visible(between), f"{base} value"))
         else:

@@ -1,8 +1,9 @@
 """Decides what a diff shows and what it folds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 from irscope.analysis.diff import Diff, Kind, PieceDiff, Span
 from irscope.analysis.pairing import Pair, pair_pieces
@@ -20,7 +21,6 @@ from irscope.render.document import (
     fold_of,
     split_blocks,
 )
-from irscope.render.piece_lines import lines_of
 from irscope.render.text import plural
 from irscope.timeline.step import scope_label
 
@@ -158,18 +158,18 @@ def _grouped(sections: list[Section], checkpoint: Checkpoint) -> list[list[Secti
 def _edit(diff: PieceDiff) -> int:
     """The changed lines without names, and which operands changed."""
     pair, alignment = diff.pair, diff.alignment
-    old, new = (side and lines_of(side.piece.text) for side in (pair.old, pair.new))
-    lines = []
-    for kind, old_at, new_at, size in diff.spans():
-        for at in range(size) if kind is not Kind.SAME else ():
-            if old and old_at >= 0:
-                lines.append(b"-" + old.raw(old_at + at).strip())
-            if new and new_at >= 0:
-                lines.append(b"+" + new.raw(new_at + at).strip())
+    gaps, lines = alignment.gaps, []
+    changed: list[list[Iterable[int]]] = [
+        [gap[0] for gap in gaps],
+        [*(gap[1] for gap in gaps), alignment.rewired],
+    ]
+    for side, chosen in zip((pair.old, pair.new), changed, strict=True):
+        text = side.piece.text.read().split(b"\n") if side else []
+        lines += [b"", *map(bytes.strip, map(text.__getitem__, chain(*chosen)))]
     piece = pair.side.piece
-    text = masked(b"\n".join(lines), piece.language).replace(encode(piece.label), b"")
+    shape = masked(b"\n".join(lines), piece.language).replace(encode(piece.label), b"")
     operands = (*alignment.rewired.values(), *alignment.new_operands.values())
-    return hash((text, *map(tuple, operands)))
+    return hash((shape, *map(tuple, operands)))
 
 
 def _unchanged(diff: Diff, changed: set[Scope]) -> Iterator[PieceDiff]:

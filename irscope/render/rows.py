@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from irscope.analysis.diff import Kind, Stats
 from irscope.analysis.pairing import Side
 from irscope.analysis.query import Matcher
+from irscope.ir.store import Text
 from irscope.render.code import Shortener, changed_words, highlighted, name_marks
 from irscope.render.document import Fold, Heading, Row
 from irscope.render.piece_lines import lines_of
@@ -47,23 +48,29 @@ class Painter:
     shortener: Shortener | None = None
     is_prose: bool = False  # compiler messages, not IR
 
-    def number(self, row: Row, is_old: bool) -> str:
+    def numbers(self, row: Row, is_old: bool, count: int = 1) -> list[str]:
+        """One side's line numbers from a row on, or blanks if the lines are not on that side."""
         pair, line = row.section.diff.pair, row.old if is_old else row.new
         side = pair.old if is_old else pair.new
-        elsewhere = row.kind is (Kind.MOVED if is_old else Kind.MOVED_FROM)
-        return (
-            f"{side.line + line + 1 if side and line >= 0 and not elsewhere else '':>{self.digits}}"
-        )
+        if side is None or line < 0 or row.kind is (Kind.MOVED if is_old else Kind.MOVED_FROM):
+            return [" " * self.digits] * count
+        first = side.line + line + 1
+        return [str(number).rjust(self.digits) for number in range(first, first + count)]
 
-    def gutter(self, row: Row) -> Line:
+    def number(self, row: Row, is_old: bool) -> str:
+        return self.numbers(row, is_old)[0]
+
+    def gutter(self, row: Row, numbers: str | None = None) -> Line:
         sign, role, tint = sign_of(row, row.is_old)
-        numbers = f"{self.number(row, True)} {self.number(row, False)} "
-        return [(numbers, f"{tint} muted"), (sign + " ", f"{tint} {role} strong")]
+        numbers = numbers or f"{self.number(row, True)} {self.number(row, False)}"
+        return [(numbers + " ", f"{tint} muted"), (sign + " ", f"{tint} {role} strong")]
+
+    def source(self, side: Side) -> Text:
+        return (self.locations and side.piece.located) or side.piece.text
 
     def text(self, row: Row, is_old: bool, start: int = 0) -> str:
         side, line = side_of(row, is_old)
-        source = (self.locations and side.piece.located) or side.piece.text
-        return lines_of(source).text(line, start, LONG_LINE)
+        return lines_of(self.source(side)).text(line, start, LONG_LINE)
 
     def code(self, row: Row, is_old: bool, start: int = 0) -> Line:
         """One side of a row. `start` skips into a long line."""
@@ -79,14 +86,6 @@ class Painter:
         tint = sign_of(row, is_old)[2]
         code = highlighted(text, side.piece.language, marks, tint)
         return [(" " * side.indent, tint), *code] if side.indent and not start else code
-
-    def whole(self, row: Row, *, coloured: bool) -> Line:
-        """All of a line, however long."""
-        side, line = row.side, row.line
-        lines = lines_of((self.locations and side.piece.located) or side.piece.text)
-        if coloured and lines.size(line) <= LONG_LINE:
-            return self.code(row, row.is_old)
-        return [(" " * side.indent + visible(lines.text(line)), "")]
 
     def _changes(self, row: Row, is_old: bool, text: str, start: int) -> list[Mark]:
         alignment, language = row.section.diff.alignment, row.side.piece.language

@@ -113,7 +113,9 @@ def _without_changes(page: Page, diff: Diff) -> Page:
     entry, step = page.spec.entry, page.spec.entry.step
     if page.caption:
         return replace(page, caption=f"{page.caption}: no difference", is_listing=True)
-    if step.verdict is not Status.INPUT and step.has_unexplained(entry.scope or ()):
+    if step.translation:
+        caption = step.translation
+    elif step.verdict is not Status.INPUT and step.has_unexplained(entry.scope or ()):
         if step.previous.root.seen and not entry.rewrite:
             return replace(page, caption="not blamed on this pass")
         caption = "first seen"

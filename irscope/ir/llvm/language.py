@@ -32,10 +32,6 @@ _INSTRUCTIONS = (
     "ptrtoint ptrtoaddr inttoptr bitcast addrspacecast icmp fcmp phi select freeze call va_arg "
     "landingpad catchpad cleanuppad"
 )
-_FILE_START = re.compile(
-    rb"(?:\s*;.*\n)*+\s*(?:source_filename|target |define |declare |module asm |attributes #"
-    rb"|[@$]\S+ = |%.* = type )"
-)
 _SOURCE_NAME = re.compile(rb'source_filename = "(.*)"')
 
 
@@ -78,9 +74,6 @@ class _Llvm(Language):
     def __init__(self) -> None:
         blank = Piece(self, MODULE, None, NOTHING, None)
         self._unseen = Container(blank, {}, blank, seen=False)
-
-    def recognises(self, text: bytes) -> bool:
-        return bool(_FILE_START.match(text)) or text.startswith(layout.MODULE_START)
 
     def extent(self, data: bytes) -> Extent | None:
         found = layout.layout(data)

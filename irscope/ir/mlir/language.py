@@ -13,7 +13,7 @@ from irscope.ir.store import Store, decode, encode
 
 _RESULTS = re.compile(rb"\0(?::\d+)?(?:, \0(?::\d+)?)* = ")
 _OP_NAME = re.compile(
-    rb'^ *(?:[%\0][^=\n]*= )?"?([A-Za-z_]\w*(?:\.[\w.$]+|(?=$| [^=])))', re.MULTILINE
+    rb'^ *(?:[%\0][^=\n]*= )?"?([A-Za-z_]\w*\.[\w.$]+|(?:module|return|call)\b)', re.MULTILINE
 )
 # Ops print without their dialect inside an op of the same dialect.
 _FULL_NAMES = {b"module": b"builtin.module", b"return": b"func.return", b"call": b"func.call"}

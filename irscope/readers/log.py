@@ -24,7 +24,10 @@ from irscope.readers.lines import BLOCK_BYTES, LineFeed, check_dump_count, check
 from irscope.readers.messages import Message, message
 
 _HINT = pcre2.compile(BANNER_HINT)
-_AFTER_BRACE = re.compile(rb"\}(?: loc\(.*?\))?(?=// -----// )")
+# What a banner can follow on its line: a closing brace, or under 2>&1 any buffered stdout.
+_BEFORE_BANNER = re.compile(
+    rb"\}(?: loc\(.*?\))?(?=// -----// )|.+?(?=// -----// IR Dump (?:Before|After) .* //----- //\n)"
+)
 _TORN = re.compile(rb'^[^"\n]*// -----// IR Dump', re.MULTILINE)
 _FENCE = re.compile(rb"^(?:```|~~~)\w*$", re.MULTILINE)
 _LONGEST_BANNER = 1 << 20
@@ -59,7 +62,7 @@ class LogParser:
             if at < searched:
                 continue
             start, searched = lines.rfind(b"\n", 0, at) + 1, lines.find(b"\n", at) + 1
-            brace = _AFTER_BRACE.match(lines, start)
+            brace = _BEFORE_BANNER.match(lines, start)
             line = lines[brace.end() if brace else start : searched]
             banner = parse_banner(line) if len(line) < _LONGEST_BANNER else None
             if banner is None:
@@ -217,7 +220,7 @@ class LogReader:
         return digest.digest() == self._digest.digest()
 
     def _refuse_bomb(self) -> None:
-        packed = os.fstat(self._file.fileno()).st_size
+        packed = self._file.fileobj.tell()  # type: ignore[attr-defined]
         if self._text_size > max(64 * limits.MIB, packed * limits.GZIP_RATIO):
             raise IrscopeError(
                 f"it unpacks to over {limits.GZIP_RATIO} times its size, which no compiler "

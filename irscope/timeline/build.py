@@ -88,7 +88,9 @@ def _with_wrapper_edits(rows: list[Row], replay: Replay) -> list[Row]:
         return rows
     result = []
     for at, row in enumerate(rows):
-        chains = [_handovers(run) for run in row if run.inside and not run.is_blurred]
+        # A wrapper's own Before dump was handed over at the first pass that it ran.
+        leaves = (run for run in row if run.inside and not (run.is_blurred or run.is_wrapper))
+        chains = [_handovers(run) for run in leaves]
         program = replay.previous(at).trusted if chains else None
         for handovers in zip_longest(*chains):
             assert program

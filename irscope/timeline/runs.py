@@ -18,6 +18,7 @@ WRAPPERS = re.compile(
 )
 # Only runs passes on the ops inside. Whatever else its dump shows was done by a pass around it.
 ADAPTOR = "iree-op-pipeline-adaptor"
+_PIPELINE_OPTION = re.compile(r"(?<![\w-])pipeline=[\w.]+\((.*)")
 _INLINER_PIPELINE = re.compile(r"default-pipeline=\{?([\w-]+)")
 
 
@@ -62,6 +63,7 @@ def pair(placed: list[Placed], trailing: tuple[Message, ...]) -> list[Run]:
     runs = _in_order(placed, owners)
     _attach_messages(placed, owners, runs, trailing)
     _find_adaptor_hosts(runs)
+    _find_iterated(runs)
     return _with_inliners(runs)
 
 
@@ -136,6 +138,22 @@ def _find_adaptor_hosts(runs: list[Run]) -> None:
         elif not run.before and (host := hosts.get(run.scope)):
             run.inside, run.defers = host, following[run.scope] is host
         following[run.scope] = run
+
+
+def _find_iterated(runs: list[Run]) -> None:
+    """A pass that repeats a pipeline edits the IR before each round, so it blurs the first pass."""
+    for at, host in enumerate(runs):
+        pipeline = None if host.before else _PIPELINE_OPTION.search(host.banner.options or "")
+        if not pipeline or not WRAPPERS.fullmatch(host.banner.name):
+            continue
+        names = re.findall(r"[\w-]+", pipeline[1])
+        for run in (runs[other] for other in range(at - 1, -1, -1)):
+            if run.scope != host.scope:
+                continue
+            if run.banner.name not in names:
+                break
+            if run.banner.name == names[0] and run.inside is None:
+                run.inside = host
 
 
 def _with_inliners(runs: list[Run]) -> list[Run]:

@@ -9,6 +9,7 @@ from types import FrameType
 
 from textual import events
 from textual.app import App, ComposeResult
+from textual.screen import Screen
 
 from irscope.errors import IrscopeError
 from irscope.tui import inputs
@@ -21,7 +22,15 @@ _PATIENCE_SECONDS = 0.02
 _SIGNALLED = 128
 
 
-class BrowserApp(App[None], inherit_bindings=False):
+class _BareScreen(Screen[None], inherit_css=False):
+    """Parsing the default styles, which the canvas covers anyway, is a tenth of start-up."""
+
+    DEFAULT_CSS = "Canvas { width: 100%; height: 100%; }"
+    SCOPED_CSS = False
+
+
+class BrowserApp(App[None], inherit_bindings=False, inherit_css=False):
+    DEFAULT_CSS = ""
     ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = None
     ALLOW_SELECT = False
@@ -35,6 +44,9 @@ class BrowserApp(App[None], inherit_bindings=False):
         self._patience = 0.0
         self._clicked = (0.0, 0)  # when and on which row
         browser.terminal = self
+
+    def get_default_screen(self) -> Screen[None]:
+        return _BareScreen(id="_default")
 
     def compose(self) -> ComposeResult:
         yield self.canvas

@@ -2,6 +2,7 @@
 
 import gc
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Protocol
@@ -66,6 +67,7 @@ class Browser:
             self.lanes.post(partial(self._update, follower, update, opening or None))
             self.lanes.finish_progress("source")
             self._published.set()
+            self.lanes.last_key = time.monotonic()  # let it be painted before reading on
 
         follower.start(publish, checkpoint, lambda error: self.lanes.post(partial(reraise, error)))
 

@@ -30,7 +30,7 @@ class _OwnStrip(Strip):
         return self._escapes()
 
 
-class Canvas(Widget):
+class Canvas(Widget, inherit_css=False):
     ALLOW_SELECT = False
 
     def __init__(self, theme: Theme) -> None:

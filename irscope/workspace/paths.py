@@ -4,6 +4,7 @@ import os
 import stat
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from irscope.errors import IrscopeError
@@ -18,10 +19,23 @@ from irscope.readers.tree import TreeReader, is_tree
 from irscope.workspace.request import Request
 from irscope.workspace.source import Source, follow_log, no_dumps
 
+_FILES_WORTH_A_PREVIEW = 2000
+_FILES_IN_A_PREVIEW = 200
+_FEWEST_PREVIEWED = 10
 _HOW_TO_DUMP = (
     "run the compiler with --mlir-print-ir-after-all (for LLVM, -print-after-all), "
     "and add 2>&1 because dumps go to stderr"
 )
+
+
+def _first_passes(listing: Listing) -> Listing | None:
+    """The start of a large tree, up to one of its root dumps, to show while the rest is placed."""
+    counted = [entry for entry in listing.entries if entry.counters]
+    if len(counted) < _FILES_WORTH_A_PREVIEW:
+        return None
+    end = sorted(entry.counters[0] for entry in counted)[_FILES_IN_A_PREVIEW]
+    start = listing._replace(entries=[entry for entry in counted if entry.counters[0] < end])
+    return start if end > _FEWEST_PREVIEWED and is_tree(start) else None
 
 
 class PathSource(Source):
@@ -49,28 +63,36 @@ class PathSource(Source):
             self.run += 1
             yield read_files(list(paths))
         elif stat.S_ISDIR(os.stat(self._path).st_mode):
-            yield self._read_folder(checkpoint)
+            yield from self._read_folder(checkpoint, previews)
         else:
             yield from self._read_log(checkpoint, previews)
 
-    def _read_folder(self, checkpoint: Checkpoint) -> Reading:
+    def _read_folder(self, checkpoint: Checkpoint, previews: bool) -> Iterator[Reading]:
         early, self._early_listing, self._log = self._early_listing, None, None
         listing = early.result(checkpoint) if early else list_folder(self._path, checkpoint)
         if not is_tree(listing):
-            from irscope.readers.directory import is_dump_directory, read_dump_directory
-
             self.run, self._tree = self.run + 1, None
-            if is_dump_directory(listing):
-                return read_dump_directory(self._path, listing, all_files=self.request.all_files)
-            return read_folder(self._path, listing)
+            yield self._read_flat_folder(listing)
+            return
         if self._tree:
             began = self._tree.began
             reading = self._tree.read(listing)
             if self._tree.began == began:
-                return reading
+                yield reading
+                return
         self.run += 1
         self._tree = TreeReader(self._path, all_files=self.request.all_files)
-        return self._tree.read(listing)
+        if previews and (start := _first_passes(listing)):
+            yield replace(self._tree.read(start), notices=(), finished=False)
+            checkpoint("")
+        yield self._tree.read(listing)
+
+    def _read_flat_folder(self, listing: Listing) -> Reading:
+        from irscope.readers.directory import is_dump_directory, read_dump_directory
+
+        if is_dump_directory(listing):
+            return read_dump_directory(self._path, listing, all_files=self.request.all_files)
+        return read_folder(self._path, listing)
 
     def _read_log(self, checkpoint: Checkpoint, previews: bool) -> Iterator[Reading]:
         reader, self._log, self._tree = self._log, None, None

@@ -7,20 +7,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import Protocol
 
-from irscope.analysis.compare import Comparison, compare
+from irscope.analysis.compare import Comparison
 from irscope.analysis.status import status_in
-from irscope.progress import Checkpoint
 from irscope.render.code import Shortener
 from irscope.render.summary import comparison_story
 from irscope.render.text import plural
 from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
-from irscope.tui import upkeep
 from irscope.tui.entries import Entry
 from irscope.tui.lanes import Lanes, reraise
 from irscope.tui.pager import Pager
 from irscope.tui.searcher import Searcher
 from irscope.tui.state import State
+from irscope.tui.upkeep import Upkeep
 from irscope.workspace.follower import Follower, Update
 from irscope.workspace.source import Source
 
@@ -47,7 +46,7 @@ class Browser:
         self.list_height = 20
         self.cleanups: list[Callable[[], None]] = []
         self._has_fixed_other_run = state.other_run is not None
-        self._upkeep_for: object = None
+        self._upkeep = Upkeep(state, self.lanes, self.pager, self.searcher, self._compared)
         self._published = threading.Event()
         self._open(source)
 
@@ -147,49 +146,7 @@ class Browser:
             self.lanes.drain(patience)
             patience /= 2
         self.state.passes.scroll_to_selection(self.list_height)
-        self._keep_up()
-
-    def _keep_up(self) -> None:
-        state, passes, timeline = self.state, self.state.passes, self.state.timeline
-        in_sight = passes.entries[passes.top : passes.top + self.list_height]
-        nearby = [spec for offset in (1, -1) if (spec := state.page_spec(offset))]
-        wanted = (id(passes), in_sight, nearby, state.other_run, bool(state.compared))
-        if timeline is None or wanted == self._upkeep_for:
-            return
-        self._upkeep_for = wanted
-        focus, other = state.focus, None if state.compared else state.other_run
-        lane = self.lanes.background
-        children = [entry for entries in passes.children.values() for entry in entries]
-
-        def deliver(batch: list[upkeep.Result]) -> None:
-            self.lanes.post(partial(self._apply, batch))
-
-        def work(checkpoint: Checkpoint) -> None:
-            quietly = upkeep.without_progress(checkpoint)
-            quietly("")
-            upkeep.in_batches(upkeep.statuses(passes, in_sight, focus, checkpoint), deliver)
-            neighbours = [self.pager.prepare(timeline, spec, quietly) for spec in nearby]
-            for stages in neighbours:
-                next(stages, None)
-            everything = [*map(Entry, timeline), *children]
-            upkeep.in_batches(upkeep.statuses(passes, everything, focus, checkpoint), deliver)
-            self.searcher.ledger(timeline, focus, checkpoint)
-            if other and timeline.finished:
-                lane.deliver(partial(self._compared, compare(other, timeline, focus, checkpoint)))
-            upkeep.in_batches(upkeep.line_counts(passes, in_sight, focus, quietly), deliver)
-            for stages in neighbours:
-                next(stages, None)
-            if timeline.finished and not state.pass_help:
-                lane.deliver(partial(setattr, state, "pass_help", self.follower.source.pass_help()))
-
-        lane.stream(work)
-
-    def _apply(self, batch: list[upkeep.Result]) -> None:
-        for result in batch:
-            result()
-        passes = self.state.passes
-        if self.state.timeline:
-            passes.rebuild(self.state.timeline, passes.current, show_kept=not passes.hide_unchanged)
+        self._upkeep.sync(self.follower.source, self.list_height)
 
     def _compared(self, comparison: Comparison) -> None:
         state = self.state

@@ -54,8 +54,7 @@ class PassList:
     statuses: dict[Entry, Status] = field(default_factory=dict)
     stats: dict[Entry, Stats] = field(default_factory=dict)
     symbols: dict[Step, str] = field(default_factory=dict)
-    # Worked out with the entries, because every frame needs them.
-    changed: int | None = None
+    changed: int | None = None  # how many passes did, once all are known
     longest_name: int = 0
 
     @property
@@ -68,16 +67,16 @@ class PassList:
     def rebuild(self, timeline: Timeline, keep: Entry | None, *, show_kept: bool = False) -> None:
         """The selection stays on `keep`, or moves to the nearest row that is still listed."""
         entries = []
-        for step in timeline:
-            entry = Entry(step)
-            if self._is_listed(entry) or (show_kept and keep and keep.step is step):
+        lists_all = not (self.hide_unchanged or self.filter)
+        for entry in map(Entry, timeline):
+            step = entry.step
+            is_plain = lists_all and not step.is_wrapper
+            if is_plain or self._is_listed(entry) or (show_kept and keep and keep.step is step):
                 entries.append(entry)
                 entries += [
                     child for child in self.children.get(step, ()) if self._is_listed(child)
                 ]
         self.entries = entries
-        known = [self.status(Entry(step)) for step in timeline]
-        self.changed = None if None in known else known.count(Status.CHANGED)
         names = (len(entry.label or entry.step.name) + 2 * entry.is_child for entry in entries)
         self.longest_name = max(self.longest_name, *names, 0)
         if keep and keep in entries:
@@ -87,6 +86,14 @@ class PassList:
                 at for at, e in enumerate(entries) if not keep or e.step.index >= keep.step.index
             )
             self.selected = next(later, max(0, len(entries) - 1))
+
+    def learn_statuses(self, timeline: Timeline, statuses: dict[Entry, Status]) -> None:
+        self.statuses |= statuses
+        if len(self.statuses) >= len(timeline):
+            known = [status for entry, status in self.statuses.items() if not entry.is_child]
+            self.changed = known.count(Status.CHANGED) if len(known) == len(timeline) else None
+        if self.hide_unchanged or any(entry.step.is_wrapper for entry in statuses):
+            self.rebuild(timeline, self.current, show_kept=not self.hide_unchanged)
 
     def _is_listed(self, entry: Entry) -> bool:
         step, wanted = entry.step, self.filter.lower()
@@ -106,4 +113,6 @@ class PassList:
         self.top = max(0, min(self.top, len(self.entries) - height))
 
     def for_another_timeline(self) -> PassList:
-        return replace(self, entries=[], children={}, statuses={}, stats={}, symbols={})
+        return replace(
+            self, entries=[], children={}, statuses={}, stats={}, symbols={}, changed=None
+        )

@@ -1,61 +1,109 @@
 """Background work that nobody is waiting for, in the order in which it will be missed."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import TypeVar
 
+from irscope.analysis.compare import Comparison, compare
+from irscope.analysis.diff import Stats
 from irscope.analysis.focus import Focus
 from irscope.analysis.status import status_in
 from irscope.progress import Checkpoint
 from irscope.timeline.step import Status
-from irscope.tui.entries import Entry, PassList
+from irscope.tui.entries import Entry
+from irscope.tui.lanes import Lanes
+from irscope.tui.pager import Pager
+from irscope.tui.searcher import Searcher
+from irscope.tui.state import State
+from irscope.workspace.source import Source
 
+T = TypeVar("T")
+# Painting each result as it comes would flood a slow connection.
 _BATCH_SECONDS = 0.15
 
-Result = Callable[[], None]
+
+class Upkeep:
+    def __init__(
+        self,
+        state: State,
+        lanes: Lanes,
+        pager: Pager,
+        searcher: Searcher,
+        on_compared: Callable[[Comparison], None],
+    ) -> None:
+        self._state, self._lanes, self._pager, self._searcher = state, lanes, pager, searcher
+        self._on_compared = on_compared
+        self._asked: object = None
+
+    def sync(self, source: Source, list_height: int) -> None:
+        state, passes, timeline = self._state, self._state.passes, self._state.timeline
+        in_sight = passes.entries[passes.top : passes.top + list_height]
+        nearby = [spec for offset in (1, -1) if (spec := state.page_spec(offset))]
+        focus, other = state.focus, None if state.compared else state.other_run
+        asked = (focus, in_sight, nearby, other)
+        if timeline is None or asked == self._asked:
+            return
+        self._asked, lane = asked, self._lanes.background
+        children = [entry for entries in passes.children.values() for entry in entries]
+
+        def work(checkpoint: Checkpoint) -> None:
+            def quietly(_progress: str) -> None:
+                checkpoint("")
+
+            def status(entry: Entry) -> Status:
+                checkpoint(f"reading pass {entry.step.index} of {len(timeline)}")
+                return _status(entry, focus)
+
+            def stats(entry: Entry) -> Stats:
+                return entry.diff(focus).stats(quietly)
+
+            quietly("")
+            learn = partial(passes.learn_statuses, timeline)
+            self._fill(passes.statuses, in_sight, status, learn)
+            neighbours = [self._pager.prepare(timeline, spec, quietly) for spec in nearby]
+            for first_screen in neighbours:
+                next(first_screen, None)
+            self._fill(passes.statuses, [*map(Entry, timeline), *children], status, learn)
+            self._searcher.ledger(timeline, focus, checkpoint)
+            if other and timeline.finished:
+                lane.deliver(
+                    partial(self._on_compared, compare(other, timeline, focus, checkpoint))
+                )
+            self._fill(passes.stats, in_sight, stats, passes.stats.update)
+            for rest in neighbours:
+                next(rest, None)
+            if timeline.finished and not state.pass_help:
+                lane.deliver(partial(setattr, state, "pass_help", source.pass_help()))
+
+        lane.stream(work)
+
+    def _fill(
+        self,
+        known: dict[Entry, T],
+        entries: Iterable[Entry],
+        find: Callable[[Entry], T],
+        learn: Callable[[dict[Entry, T]], None],
+    ) -> None:
+        """What was found is kept even if the job is cancelled."""
+        batch: dict[Entry, T] = {}
+        due = time.monotonic() + _BATCH_SECONDS
+        try:
+            for entry in entries:
+                if entry not in known:
+                    batch[entry] = find(entry)
+                if batch and time.monotonic() > due:
+                    self._lanes.post(partial(learn, batch))
+                    batch, due = {}, time.monotonic() + _BATCH_SECONDS
+        finally:
+            if batch:
+                self._lanes.post(partial(learn, batch))
 
 
-def entry_status(entry: Entry, focus: Focus) -> Status:
+def _status(entry: Entry, focus: Focus) -> Status:
     if entry.rewrite:
         return Status.CHANGED
     if entry.scope is None:
         return status_in(entry.step, focus)
     failed = any(run.banner.failed and run.scope == entry.scope for run in entry.step.runs)
     return Status.FAILED if failed else entry.step.status_of(entry.scope)
-
-
-def statuses(
-    passes: PassList, entries: list[Entry], focus: Focus, checkpoint: Checkpoint
-) -> Iterator[Result]:
-    for done, entry in enumerate(entries):
-        if entry not in passes.statuses:
-            checkpoint(f"reading pass {done + 1} of {len(entries)}")
-            yield partial(passes.statuses.__setitem__, entry, entry_status(entry, focus))
-
-
-def line_counts(
-    passes: PassList, entries: list[Entry], focus: Focus, checkpoint: Checkpoint
-) -> Iterator[Result]:
-    for entry in entries:
-        if entry not in passes.stats:
-            stats = entry.diff(focus).stats(checkpoint)
-            yield partial(passes.stats.__setitem__, entry, stats)
-
-
-def without_progress(checkpoint: Checkpoint) -> Checkpoint:
-    return lambda _progress: checkpoint("")
-
-
-def in_batches(results: Iterator[Result], deliver: Callable[[list[Result]], None]) -> None:
-    """Painting each result as it comes would flood a slow connection."""
-    batch: list[Result] = []
-    due = time.monotonic() + _BATCH_SECONDS
-    try:
-        for result in results:
-            batch.append(result)
-            if time.monotonic() > due:
-                deliver(batch)
-                batch, due = [], time.monotonic() + _BATCH_SECONDS
-    finally:
-        if batch:
-            deliver(batch)

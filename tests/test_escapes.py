@@ -80,3 +80,8 @@ def test_ir_is_exact_in_a_pipe_and_escaped_on_a_terminal(log, command):
     os.close(theirs)
     assert SHOWN in text
     assert not UNSAFE.search(text)
+
+
+def test_a_nul_in_a_symbol(log):
+    log.write_bytes(log.read_bytes().replace(b'@"ok', b'@"o\\00k'))
+    assert "@o\\00k" in assert_harmless(call("diff", 1, log))

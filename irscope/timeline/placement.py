@@ -215,7 +215,11 @@ class _Placer:
         best, second = sorted(candidates, key=scores.__getitem__, reverse=True)[:2]
         twins = similarity(self._nodes[best], self._nodes[second]) == 1
         close = _TOO_CLOSE if fits[best] >= 0 else _TOO_CLOSE_OUT_OF_TURN
-        return best, scores[best] - scores[second] < close and not twins
+        if twins or scores[best] - scores[second] >= close:
+            return best, False
+        # Threads take up siblings in the order of the text.
+        is_fresh = best not in self._history and second not in self._history
+        return second if is_fresh and self._comes_after(best, second) else best, True
 
     def _identity(self, dump: Dump, scope: Scope) -> float:
         """Two functions that one pass has lowered look more alike than either does its input."""

@@ -1,16 +1,19 @@
 """Usage: pip install atheris; python tests/fuzz/fuzz_readers.py log|file|tree|lexer CORPUS."""
 
+import io
 import os
+import random
 import shutil
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 
 import atheris
 
 with atheris.instrument_imports(include=["irscope"]):
     import irscope
+    from irscope.cli import blame, compare, diff, invocation, main  # noqa: F401 - to instrument
     from irscope.ir.lexer import tokens
     from irscope.ir.mlir.language import MLIR
     from irscope.ir.store import decode
@@ -32,6 +35,12 @@ def ask(path):
             changes = row.diff()
             assert row.status != "unchanged" or changes.rewired == 0
             _ = row.notes, row.messages, row.program(locations=True)
+        last, sink = str(passes[-1].index), io.TextIOWrapper(io.BytesIO())
+        with redirect_stdout(sink), redirect_stderr(sink):
+            for command in (["diff", last], ["diff", ".."], ["blame", last], ["repro", last]):
+                main.run([*command, str(path)])
+            main.run(["blame", "--line=3", last, str(path)])
+            main.run(["compare", str(path), str(path)])
 
 
 def write(files):
@@ -69,7 +78,21 @@ def lexer(data):
         position = end
 
 
+def mutate(data, most, seed):
+    """Moving whole lines and dumps reaches the timeline, which changed bytes seldom do."""
+    rng = random.Random(seed)
+    separator = rng.choice([b"\n", BANNER, None])
+    if separator is None:
+        return atheris.Mutate(data, most)
+    parts = data.split(separator)
+    at = rng.randrange(len(parts))
+    moved = parts[at] if rng.random() < 0.5 else parts.pop(at)
+    if rng.random() < 0.7:
+        parts.insert(rng.randint(0, len(parts)), moved)
+    return separator.join(parts)[:most]
+
+
 if __name__ == "__main__":
     target = {f.__name__: f for f in (log, file, tree, lexer)}[sys.argv.pop(1)]
-    atheris.Setup(sys.argv, target)
+    atheris.Setup(sys.argv, target, custom_mutator=mutate)
     atheris.Fuzz()

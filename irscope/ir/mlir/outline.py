@@ -22,7 +22,8 @@ _HEADER = re.compile(
     rb'(?:(?: (?:\w+(?:\([^()]*\))?|"\w+"))* @([\w$.-]+|"(?:[^"\\]|\\.)*"))?)'
 )
 _SYMBOL_ATTRIBUTE = re.compile(rb'\bsym_name = ("(?:[^"\\]|\\.)*")')
-_ESCAPE = re.compile(rb"\\([0-9A-F]{2}|.)")
+# NUL stays escaped, because it separates a name from its ordinal in a scope.
+_ESCAPE = re.compile(rb"\\(?!00)([0-9A-F]{2}|.)")
 _HOLDS_CODE = re.compile(r"func|initializer")
 _HAS_LOCATION = pcre2.compile(rb" loc\(")
 _LOCATION = pcre2.compile(SKIP_STRINGS + rb'(?<!=) loc(\((?:[^()"\n]++|' + STRING + rb"|(?1))*+\))")

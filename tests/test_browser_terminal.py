@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from irscope.workspace.labs import BUNDLED
 from tests.support import CASES, MATMUL, dump_tree, mlir_opt, tool
 from tests.terminal import ENTER, Terminal
 
@@ -164,3 +165,30 @@ def test_200_reruns_end_on_the_right_timeline_without_growing(tmp_path):
         assert not list(scratch.iterdir())
         terminal.send("q")
         assert terminal.exit_status() == 0
+
+
+def test_compare_opens_at_the_first_divergence():
+    runs = [BUNDLED / "dumps" / name for name in ("matmul", "unrolled")]
+    with Terminal("compare", "--browse", *runs, size=(160, 30)) as terminal:
+        terminal.wait("The runs first diverge at 4 convert-vector-to-scf and never meet again")
+        terminal.wait(
+            lambda text: re.search(r"4 convert-vector-to-scf .*against the other run", text)
+        )
+
+
+def test_hostile_text_is_shown_and_never_obeyed(tmp_path):
+    hostile = "\x1b]0;pwned\x07\x9b2J\u202e[/b]".encode() + b"\xff"
+    log = (BUNDLED / "dumps" / "failure" / "dumps.log").read_bytes()
+    for word in (b"vendor.fft", b"not bufferized", b"(one-shot-bufferize"):
+        log = log.replace(word, word + hostile)
+    path = tmp_path / os.fsdecode(hostile.replace(b"/", b""))
+    path.write_bytes(log)
+    shown = r"\x1b]0;pwned\x07\x9b2J\u202e[/b]\xff"
+    with Terminal(path, size=(220, 50)) as terminal:
+        terminal.wait(
+            lambda text: f"vendor.fft{shown}" in text and f"not bufferized{shown}" in text
+        )
+        for keys in ("M", "Mi", "qc", "qvB", "H", "qS"):
+            terminal.send(keys)
+            terminal.settle()
+    assert not re.search(b"\x1b]0;|\x07|\xc2\x9b|\xe2\x80\xae|\xff", terminal.output)

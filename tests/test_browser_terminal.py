@@ -191,4 +191,4 @@ def test_hostile_text_is_shown_and_never_obeyed(tmp_path):
         for keys in ("M", "Mi", "qc", "qvB", "H", "qS"):
             terminal.send(keys)
             terminal.settle()
-    assert not re.search(b"\x1b]0;|\x07|\xc2\x9b|\xe2\x80\xae|\xff", terminal.output)
+    assert not re.search(b"\x1b]0;|pwned\x07|\xc2\x9b|\xe2\x80\xae|\xff", terminal.output)

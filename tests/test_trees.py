@@ -122,3 +122,10 @@ def test_split_input_keeps_only_the_chunk_that_the_root_files_hold(split_input, 
     tree = dump_tree(tmp_path / "tree", split_input, pipeline, *flags)
     assert column(call_json("who", "scf.for", tree), "delta") == [None, 5, -5]
     assert "set aside" in call("list", tree).err
+
+
+def test_one_named_pass_before_and_after_a_lowering_has_a_row_for_each(tmp_path):
+    pipeline = "builtin.module(func.func(cse),convert-func-to-llvm,llvm.func(cse))"
+    tree = dump_tree(tmp_path / "t", CASES / "renumber.mlir", pipeline, "--mlir-print-ir-after=cse")
+    rows = irscope.load(tree).counts("llvm.func")
+    assert [(row.count, row.delta) for row in rows] == [(0, None), (1, None)]

@@ -62,14 +62,12 @@ def align_raw(old: bytes, new: bytes, checkpoint: Checkpoint = unattended) -> Al
 def align(
     old_text: bytes, new_text: bytes, language: Language, checkpoint: Checkpoint = unattended
 ) -> Alignment:
-    old = wire(old_text, language)
-    checkpoint("")
-    new = wire(new_text, language)
-    checkpoint("")
+    old, new = (wire(text, language, checkpoint) for text in (old_text, new_text))
     alignment = Alignment(
         len(old.lines), len(new.lines), common_runs(old.lines, new.lines, checkpoint)
     )
     matcher = _Matcher(old, new, alignment)
+    checkpoint("")
     matcher.slide()
     gaps = alignment.gaps
     if any(added for _, added in gaps) and any(removed for removed, _ in gaps):
@@ -83,6 +81,7 @@ def align(
                 if not matcher.link_in_step(left, right):
                     for pair in pair_edits(old.lines, left, new.lines, right, language):
                         matcher.link_edit(*pair)
+    checkpoint("")
     matcher.check_operands()
     return alignment
 

@@ -5,7 +5,7 @@ from irscope.analysis.status import status_in
 from irscope.cli.invocation import Invocation, row_json
 from irscope.cli.output import header
 from irscope.render.rows import stats_line
-from irscope.render.summary import STATUS_SIGNS, duration, is_idle_wrapper
+from irscope.render.summary import STATUS_SIGNS, duration, is_idle_wrapper, pass_name
 from irscope.render.text import Line, plural, visible
 from irscope.timeline.step import Status, Step
 
@@ -55,7 +55,7 @@ def _cells(step: Step, status: Status, stats: Stats | None) -> list[Line]:
     ]
     return [
         [(str(step.index), "muted")],
-        [(visible(step.name), "muted" if status is Status.UNCHANGED else "")],
+        [(pass_name(step), "muted" if status is Status.UNCHANGED else "")],
         [(status.value, STATUS_SIGNS[status][1])],
         [(visible(where), "muted")],
         [

@@ -5,7 +5,7 @@ from irscope.analysis.search import search
 from irscope.cli.invocation import Invocation, row_json
 from irscope.cli.output import header
 from irscope.errors import IrscopeError
-from irscope.render.summary import delta_part, heat
+from irscope.render.summary import delta_part, heat, pass_name
 from irscope.render.text import visible
 
 NOTHING_FOUND = 1
@@ -38,7 +38,7 @@ def run(invocation: Invocation) -> int:
             table.append(
                 [
                     [(str(row.step.index), "muted")],
-                    [(visible(row.step.name), "strong" if row.delta else "")],
+                    [(pass_name(row.step), "strong" if row.delta else "")],
                     [(str(row.count), heat(row.count, found.peak))],
                     [
                         delta_part(row),

@@ -14,6 +14,7 @@ import pcre2
 
 from irscope.ir.language import MASK, Language, LineRole
 from irscope.ir.node import Container, Node, Piece, text_blocks
+from irscope.progress import Checkpoint, unattended
 
 _SHAPES_KEPT = 50_000
 
@@ -83,17 +84,22 @@ class _Region:
     hidden: dict[bytes, int] = field(default_factory=dict)
 
 
-def wire(text: bytes, language: Language) -> Wiring:
+def wire(text: bytes, language: Language, checkpoint: Checkpoint = unattended) -> Wiring:
     parts = split_names(text, language)
     names = parts[1::2]
+    checkpoint("")
     shapes = list(map(_tools(language)[1].__getitem__, MASK.join(parts[::2]).split(b"\n")))
     del parts
+    checkpoint("")
     starts = [0, *accumulate(map(itemgetter(1), shapes))]
     qualifiers: dict[int, bytes] = {}
     if b"#" in b"".join(names):
         for at in compress(range(len(names)), map(contains, names, repeat(ord("#")))):
             names[at], _, qualifiers[at] = names[at].partition(b"#")
-    definitions = _resolve(names, _regions(names, shapes, starts))
+    events = _regions(names, shapes, starts)
+    checkpoint("")
+    definitions = _resolve(names, events)
+    checkpoint("")
     if -1 in definitions:
         first_use: dict[bytes, int] = {}
         for at, definition in enumerate(definitions):

@@ -3,7 +3,7 @@
 from irscope.analysis.compare import Comparison
 from irscope.analysis.ledger import Count
 from irscope.readers.messages import Severity
-from irscope.render.text import Part, signed
+from irscope.render.text import Part, shorten, signed, visible
 from irscope.timeline.step import Status, Step
 
 HEAT_LEVELS = 5
@@ -27,6 +27,11 @@ SEVERITY_ROLES = {
 def is_idle_wrapper(step: Step) -> bool:
     """It only ran other passes, and they have rows of their own."""
     return step.is_wrapper and step.known_status is Status.UNCHANGED and not step.messages
+
+
+def pass_name(step: Step) -> str:
+    """For a table. LLVM names some passes by a C++ template of over 100 characters."""
+    return shorten(visible(step.name), 72)
 
 
 def heat(count: int, peak: int) -> str:

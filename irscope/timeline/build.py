@@ -13,7 +13,7 @@ from irscope.timeline.inference import infer_results
 from irscope.timeline.placement import Placed, place
 from irscope.timeline.replay import Replay
 from irscope.timeline.reports import annotate
-from irscope.timeline.rows import Row, arrange
+from irscope.timeline.rows import Row, arrange, stages
 from irscope.timeline.runs import Run, pair
 from irscope.timeline.step import Step
 from irscope.timeline.timeline import Timeline
@@ -28,7 +28,7 @@ def build(reading: Reading) -> Timeline:
     roots = root_dumps(dumps)
     placed = place(dumps, compile_numbers(dumps, roots), roots)
     runs = with_culprit(pair(placed, reading.trailing), reading)
-    rows = arrange(runs)
+    rows = [row for stage in stages(runs) for row in arrange(stage)]
     infer_results(rows)
     rows = _with_input(rows)
     selective = not reading.captured and _is_selective(runs, rows)

@@ -43,9 +43,10 @@ def mark_ending(steps: list[Step], runs: list[Run], reading: Reading) -> None:
     how = f" with {reading.killed_by}" if reading.killed_by else ""
     if steps[-1].name == UNKNOWN_PASS:
         steps[-1].verdict = Status.CRASHED
+        before_all = runs[-1].banner.language.after_all_flag.replace("after", "before")
         steps[-1].remarks.append(
             f"the compiler crashed{how} after {steps[-2].name}, the last pass known to have "
-            "worked; rerun with --mlir-print-ir-before-all to name the pass that was running"
+            f"worked; rerun with {before_all} to name the pass that was running"
         )
         return
     culprit = _unfinished(runs)

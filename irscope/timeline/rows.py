@@ -1,10 +1,30 @@
 """Merges the runs of sibling scopes into rows, one for each position in the pipeline."""
 
+from irscope.ir.node import Scope
 from irscope.ir.sequences import common_pairs
 from irscope.timeline.runs import Run
 
 Row = list[Run]
 _Key = tuple[str, int]
+
+
+def stages(runs: list[Run]) -> list[list[Run]]:
+    """With one pass dumped, nothing but its op tells a lowered function from a sibling."""
+    if len({run.banner.name for run in runs}) > 1:
+        return [runs]
+    found: list[list[Run]] = [[]]
+    ops: dict[tuple[Scope, str], str] = {}
+    for run in runs:
+        node = next((placed.node for placed in run.dumps), None)
+        if (
+            node
+            and node.symbol
+            and ops.setdefault((run.scope[:-1], node.symbol), node.op) != node.op
+        ):
+            found.append([])
+            ops = {}
+        found[-1].append(run)
+    return found
 
 
 def arrange(runs: list[Run], depth: int = 0) -> list[Row]:

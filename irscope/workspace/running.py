@@ -101,7 +101,8 @@ class CommandSource(Source):
         """When the first pass is nested, no dump shows the module before it."""
         command = self.command
         needed = not reading.dumps[0].top_level and command.family.parses_alone
-        if needed and not (self._input or wait or command.splits_input):
+        is_intact = command.output not in command.inputs
+        if needed and is_intact and not (self._input or wait or command.splits_input):
             locations = self.request.locations or command.prints_locations
             path = next(iter(command.inputs), "-")
             tool = Tool(command.tool, tuple(command.syntax_flags))

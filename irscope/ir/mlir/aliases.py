@@ -1,6 +1,7 @@
 """Spells out aliases, so that a function reads the same alone and inside its module."""
 
 import re
+from functools import lru_cache
 
 import pcre2
 
@@ -16,8 +17,14 @@ DEFINITION = re.compile(rb"^([#!][\w$.-]+) = (.*)", re.MULTILINE)
 _USE = pcre2.compile(SKIP_STRINGS + rb"[#!][A-Za-z_][\w$-]*+(?![.<])")
 _LOCATION_AS_VALUE = pcre2.compile(SKIP_STRINGS + rb"= (#loc\d*+)\b")
 _QUALIFIED = re.compile(rb'([#!]\w+\.[\w.]+)(<"?\w*)')
-_STRIPPED = pcre2.compile(rb'[( ](<(?!\{)"?\w*)')
+_STRIPPED = pcre2.compile(rb'(?:\(|= )\K<(?!\{)"?\w*')
 _CONTEXT = re.compile(rb"\w+(?:\(| = )\Z")
+
+
+@lru_cache(maxsize=4096)
+def _context(text_before: bytes) -> bytes:
+    found = _CONTEXT.search(text_before)
+    return found[0] if found else b""
 
 
 class Prefixes:
@@ -33,9 +40,9 @@ class Prefixes:
         self._waiting: dict[bytes, set[Piece]] = {}
 
     def learn(self, text_before: bytes, value: bytes) -> None:
-        context = _CONTEXT.search(text_before[-48:])
+        context = _context(text_before[-48:])
         qualified = _QUALIFIED.match(value)
-        if not context or not qualified or (site := context[0] + qualified[2]) in self._known:
+        if not context or not qualified or (site := context + qualified[2]) in self._known:
             return
         self._known[site] = qualified[1]
         intern = self._library.store.intern
@@ -45,17 +52,17 @@ class Prefixes:
 
     def restore(self, text: bytes) -> tuple[bytes, set[bytes]]:
         """The text with the prefixes known so far, and the sites that still lack one."""
-        parts, unknown, position = [], set(), 0
-        for match in _STRIPPED.finditer(text):
-            start = match.start(1)
-            if context := _CONTEXT.search(text[max(0, start - 48) : start]):
-                site = context[0] + match[1]
+        if not _STRIPPED.search(text):
+            return text, set()
+        parts, unknown = _STRIPPED.sub(b"\0$0\0", text).split(MASK), set()
+        for at in range(1, len(parts), 2):
+            if context := _context(parts[at - 1][-48:]):
+                site = context + parts[at]
                 if site in self._known:
-                    parts += [text[position:start], self._known[site]]
-                    position = start
+                    parts[at] = self._known[site] + parts[at]
                 else:
                     unknown.add(site)
-        return b"".join([*parts, text[position:]]), unknown
+        return b"".join(parts), unknown
 
     def revisit(self, piece: Piece, sites: set[bytes]) -> None:
         for site in sites:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from irscope.analysis.diff import PieceDiff
 from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.pairing import Pair, pair_pieces
-from irscope.ir.node import Container, Scope
+from irscope.ir.node import Container, Piece, Scope
 from irscope.progress import Checkpoint, unattended
 from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
@@ -76,7 +76,21 @@ def blame(
             if pair.old and kept:
                 earlier[pair.old.path] = kept
         open_lines.update(earlier)
+    for pair in pair_pieces(None, root):
+        for opener, closer in _braces(pair.side.piece):
+            credits[pair.side.line + closer] = credits[pair.side.line + opener]
     return credits
+
+
+def _braces(piece: Piece) -> Iterator[tuple[int, int]]:
+    """One bare closing brace is like any other to a diff, so it goes with the line it closes."""
+    openers: dict[int, int] = {}
+    for at, line in enumerate(piece.text.read().split(b"\n")):
+        bare = line.lstrip(b" ")
+        if line.endswith(b"{"):
+            openers[len(line) - len(bare)] = at
+        elif bare == b"}" and len(line) - 1 in openers:
+            yield openers.pop(len(line) - 1), at
 
 
 def _take(

@@ -1,5 +1,6 @@
 """Counts the matching lines of the whole program after each step, and says who changed them."""
 
+import re
 import time
 from dataclasses import dataclass
 from functools import cached_property
@@ -50,11 +51,19 @@ class Search:
         )
         return self.counts[last + 1] if last + 1 < len(self.counts) else None
 
+    def _why_none(self) -> list[str]:
+        text, steps = self.query.text.strip(), self.ledger.timeline.steps
+        if steps and (short := steps[0].runs[0].banner.language.short_names.get(text)):
+            return [f"that op is printed as `{short}`"]
+        if re.fullmatch(r"#\w+", text) and not self.query.text.startswith("#loc"):
+            return ["the compiler renames aliases, so search for part of the value"]
+        return []
+
     def story(self) -> list[str]:
         """Where the text came from and where it went, crediting only what is known."""
         origin, end = self.origin, self.end
         if origin is None:
-            return ["no matches"]
+            return ["no matches", *self._why_none()]
         if origin.step.verdict is Status.INPUT:
             clauses = ["already in the input"]
         elif origin.delta == origin.count:

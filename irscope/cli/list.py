@@ -50,6 +50,7 @@ def _cells(step: Step, status: Status, stats: Stats | None) -> list[Line]:
     scopes = step.scopes
     where = step.scope_label(scopes[0]) if len(scopes) == 1 else plural(len(scopes), "scope")
     extras = [duration(step.seconds)] if step.seconds is not None else []
+    extras += [step.nesting] * bool(step.nesting)
     extras += ["has messages"] * bool(step.messages) + [
         note.partition(";")[0] for note in step.notes[:1]
     ]

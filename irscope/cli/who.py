@@ -7,6 +7,7 @@ from irscope.cli.output import header
 from irscope.errors import IrscopeError
 from irscope.render.summary import delta_part, heat, pass_name
 from irscope.render.text import visible
+from irscope.timeline.step import Status, Step
 
 NOTHING_FOUND = 1
 
@@ -33,7 +34,7 @@ def run(invocation: Invocation) -> int:
     table, previous = [header("row", "pass", "lines", "change")], 0
     for row in found.counts:
         moved = row.count != previous or bool(row.delta)
-        if moved or not (options.changes or row.step.is_wrapper):
+        if moved or not (options.changes or _is_idle(row.step)):
             unexplained = row.count - previous != (row.delta or 0) and row.step.index > 0
             table.append(
                 [
@@ -52,3 +53,7 @@ def run(invocation: Invocation) -> int:
     story = f"{mode}: {'; '.join(found.story())}."
     output.lines([[], [(visible(options.query), "strong"), (visible(story), "")]])
     return status
+
+
+def _is_idle(step: Step) -> bool:
+    return step.is_wrapper and step.status is Status.UNCHANGED

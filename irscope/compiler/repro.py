@@ -1,7 +1,7 @@
 """Writes a file that replays one pass under `mlir-opt --run-reproducer`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from irscope.errors import IrscopeError
 from irscope.ir.mlir.language import MLIR
@@ -9,6 +9,7 @@ from irscope.ir.node import find
 from irscope.ir.store import encode
 from irscope.timeline.program import Program
 from irscope.timeline.step import Status, Step
+from irscope.timeline.trees import put
 
 
 def pipeline_of(step: Step) -> str:
@@ -18,6 +19,10 @@ def pipeline_of(step: Step) -> str:
     if step.verdict is Status.INPUT or step.is_milestone or not step.runs[0].dumps:
         raise IrscopeError(
             f"row {step.index} ({step.name}) is not a known pass, so it cannot be run"
+        )
+    if step.runs[0].is_interlude:
+        raise IrscopeError(
+            f"row {step.index} is only a part of {step.name}; choose its last row to run all of it"
         )
     root = step.before.root
     paths = {
@@ -37,7 +42,15 @@ def input_of(step: Step) -> Program:
             f"the whole program before row {step.index} ({step.name}) is not in these dumps; "
             "add --input FILE, or let irscope run the compiler with `-- COMMAND`"
         )
-    return step.before
+    wrappers = [run for run in step.runs if run.is_wrapper]
+    starts = [(run.scope, node) for run in wrappers if run.before and (node := run.before.node)]
+    if len(starts) < len(wrappers):
+        raise IrscopeError(
+            f"{step.name} runs other passes, and these dumps do not show where it began; "
+            "add --mlir-print-ir-before-all, or let irscope run the compiler with `-- COMMAND`"
+        )
+    root = put(step.before.root, starts)
+    return replace(step.before, root=root, trusted=root)
 
 
 def options_warning(step: Step) -> str | None:

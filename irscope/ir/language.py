@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from irscope.ir.node import Container, Node, Piece, text_blocks
@@ -74,6 +75,8 @@ class Language(ABC):
     comment: str
     root_op: str
     locations_flag: str  # what makes a compiler print source locations
+    # Ops that print under a shorter name.
+    short_names: Mapping[str, str] = MappingProxyType({})
     after_all_flag: str  # what makes it dump after every pass
     # PCRE2. Group 1 is a value name or a block label; any other match is noise to ignore.
     names: bytes

@@ -41,6 +41,15 @@ def text_similarity(first: Node, second: Node) -> float:
     return sum(map(overlap, _features(first), _features(second))) / 2
 
 
+def explained(result: Node, source: Node) -> float:
+    """The share of `result` that `source` already has. Passes delete far more than they invent."""
+    shares = (
+        len(new & old) / max(1, len(new))
+        for new, old in zip(_features(result), _features(source), strict=True)
+    )
+    return sum(shares) / 2
+
+
 def similarity(first: Node, second: Node) -> float:
     """As `text_similarity`, but containers are known by the symbols that they hold."""
     if isinstance(first, Container) and isinstance(second, Container) and first.symbols:

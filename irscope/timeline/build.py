@@ -97,7 +97,14 @@ def _with_wrapper_edits(rows: list[Row], replay: Replay) -> list[Row]:
             shown = [(wrapper, seen) for wrapper, seen in filter(None, handovers) if seen.node]
             edited = put(program, [(seen.scope, node) for _, seen in shown if (node := seen.node)])
             edits = [
-                Run(wrapper.banner, seen.scope, wrapper.compile, after=seen, is_wrapper=True)
+                Run(
+                    wrapper.banner,
+                    seen.scope,
+                    wrapper.compile,
+                    after=seen,
+                    is_wrapper=True,
+                    is_interlude=True,
+                )
                 for wrapper, seen in shown
                 if _was_edited(find(program, seen.scope), find(edited, seen.scope))
             ]

@@ -31,6 +31,9 @@ def root_dumps(dumps: Sequence[Dump]) -> set[Dump]:
     inner: set[Container] = set()
     for module in outer or set(modules.values()):
         inner.update(_inner_containers(module, inner))
+    others = {n for d in dumps if isinstance(n := d.node, Container) and d not in modules}
+    inner_names = {node.name for node in inner}
+    inner_names |= {node.name for other in others for node in _inner_containers(other, inner)}
     inner_symbols = {s for node in inner if node.op == node.language.root_op for s in _own(node)}
     outer_symbols = {symbol for node in outer for symbol in _own(node)}
     names = {node.name for node in outer or modules.values()}
@@ -39,7 +42,8 @@ def root_dumps(dumps: Sequence[Dump]) -> set[Dump]:
             continue
         own = _own(node)
         if outer:
-            is_root = node.name in names and len(own & outer_symbols) > len(own & inner_symbols)
+            is_outer = len(own & outer_symbols) > len(own & inner_symbols)
+            is_root = node.name in names and (is_outer or node.name not in inner_names)
         else:
             is_root = (len(names) == 1 or node.symbol is None) and not (
                 own and own <= inner_symbols

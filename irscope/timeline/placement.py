@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from irscope.ir.node import Container, Node, Piece, Scope, find, key_name, name_of, nth_key
-from irscope.ir.similarity import signature, similarity
+from irscope.ir.similarity import explained, signature, similarity
 from irscope.ir.wiring import equivalent
 from irscope.readers.banners import Moment
 from irscope.readers.dump import Dump
+from irscope.timeline.lookahead import Event, Lookahead
 from irscope.timeline.trees import is_nameless
 
 # Added to a candidate's similarity, which runs from 0 to 1.
@@ -19,14 +20,14 @@ _CONTINUES = 0.6  # siblings with the same passes so far ran this one next
 _BEGINS = 0.1  # it has run nothing yet, and siblings began with this pass
 _OUT_OF_TURN = -0.3
 _RAN_ALREADY = -1.5  # times the dissimilarity: it fell silent, and none ran this pass so often
+_HAD_ITS_SHARE = -1.5  # every namesake runs this pass equally often, and it is done
+_SEEN_AGAIN = 0.5  # its parent's next dump shows it like this, or (negated) as it already is
 _STILL_RUNNING = 0.15  # the dump before is its own
 _NEAR_THE_LAST = 0.05  # its parent holds the dump before, or is the first that could run
 _TOO_CLOSE = 0.03
 _TOO_CLOSE_OUT_OF_TURN = 0.3
 # With threads on, other dumps come between those of a scope that is still running.
 _SILENCE_DUMPS = 8
-
-_Event = tuple[str, Moment]
 
 
 @dataclass(slots=True)
@@ -72,15 +73,16 @@ def _folders_settle_it(folders: Scope) -> bool:
 class _Passes:
     """A trie of the passes that scopes have run since their parent was last dumped."""
 
-    following: dict[_Event, "_Passes"] = field(default_factory=dict)
-    last: _Event | None = None
-    times: Counter[_Event] = field(default_factory=Counter)  # of each, on the way here
+    following: dict[Event, "_Passes"] = field(default_factory=dict)
+    last: Event | None = None
+    times: Counter[Event] = field(default_factory=Counter)  # of each, on the way here
 
 
 class _Placer:
     def __init__(self, dumps: Sequence[Dump], roots: set[Dump]) -> None:
         self._dumps = dumps
         self._roots = roots
+        self._ahead = Lookahead(dumps, roots)
         self._nodes: dict[Scope, Node] = {}
         self._by_name: dict[str, dict[Scope, None]] = {}
         # Nothing is read until some dump has to be placed by content.
@@ -88,7 +90,7 @@ class _Placer:
         self._root_seen = self._seeded = False
         self._pipelines: dict[str, _Passes] = {}
         self._history: dict[Scope, _Passes] = {}
-        self._most_times = Counter[_Event]()
+        self._most_times = Counter[Event]()
         self._last_scope: Scope = ()
         self._position = -1
         self._last_dumped: dict[Scope, int] = {}
@@ -212,6 +214,8 @@ class _Placer:
             return scope, False
         fits = {scope: self._fit(dump, scope, likeness[scope]) for scope in candidates}
         scores = {s: likeness[s] + self._identity(dump, s) + fits[s] for s in candidates}
+        if isinstance(node, Piece):
+            self._look_ahead(dump, node, scores)
         best, second = sorted(candidates, key=scores.__getitem__, reverse=True)[:2]
         twins = similarity(self._nodes[best], self._nodes[second]) == 1
         close = _TOO_CLOSE if fits[best] >= 0 else _TOO_CLOSE_OUT_OF_TURN
@@ -220,6 +224,34 @@ class _Placer:
         # Threads take up siblings in the order of the text.
         is_fresh = best not in self._history and second not in self._history
         return second if is_fresh and self._comes_after(best, second) else best, True
+
+    def _look_ahead(self, dump: Dump, node: Piece, scores: dict[Scope, float]) -> None:
+        event = (dump.banner.name, dump.banner.moment)
+        share = self._ahead.share(self._position, node.name, len(scores))
+        due = {}
+        for scope in scores:
+            due[scope], later = self._ahead.next_sighting(self._position, scope)
+            if later:
+                scores[scope] += _SEEN_AGAIN * (
+                    _same(node, later) - _same(self._nodes[scope], later)
+                )
+            history = self._history.get(scope)
+            if share and history and history.times[event] >= share[event]:
+                scores[scope] += _HAD_ITS_SHARE
+        fresh = [scope for scope in scores if scope not in self._history]
+        # Among those that have run nothing, size misleads: a first pass may delete most of one.
+        for scope in fresh if max(scores, key=scores.__getitem__) in fresh else ():
+            scores[scope] += explained(node, self._nodes[scope])
+        # Of identical twins at one point, the one whose parent is dumped next must have run first.
+        best = max(scores, key=scores.__getitem__)
+        twins = [
+            scope
+            for scope in scores
+            if self._history.get(scope) is self._history.get(best)
+            and _same(self._nodes[scope], self._nodes[best])
+        ]
+        if due[first := min(twins, key=due.__getitem__)] < due[best]:
+            scores[first], scores[best] = scores[best] + _TOO_CLOSE, scores[first]
 
     def _identity(self, dump: Dump, scope: Scope) -> float:
         """Two functions that one pass has lowered look more alike than either does its input."""

@@ -20,20 +20,21 @@ _PIPELINE_TOKEN = re.compile(r"[\w.:-]+|\S")
 
 
 def annotate(steps: list[Step], reading: Reading) -> None:
+    whole = [step for step in steps if not step.runs[0].is_interlude]
     opening = [said for dump in reading.dumps[:2] for said in dump.messages]
     for said in opening[:2]:
         if found := _PIPELINE.search(decode(said.text.read())):
             passes = list(_passes(found[1]))
-            outer = [step for step in steps if not step.runs[0].inside]
+            outer = [step for step in whole if not step.runs[0].inside]
             names = [step.runs[0].banner.name for step in outer]
             for at, position in common_pairs(names, [name for name, _ in passes]):
                 outer[at].options = passes[position][1]
     for said in reading.trailing[-2:]:
         if found := _TIMING.search(decode(said.text.read())):
             times = _TIMED_PASS.findall(found[0])
-            titles = [step.runs[0].banner.title for step in steps]
+            titles = [step.runs[0].banner.title for step in whole]
             for at, position in common_pairs(titles, [title for _, title in times]):
-                steps[at].seconds = float(times[position][0])
+                whole[at].seconds = float(times[position][0])
     if reading.captured:
         for step in steps:
             kept = (_message_without_reports(said, reading) for said in step.messages)

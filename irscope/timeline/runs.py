@@ -33,6 +33,7 @@ class Run:
     inside: Run | None = None  # the pass that ran this one
     entered: tuple[Placed, ...] = ()  # Before dumps of the passes that begin by running this one
     is_wrapper: bool = False
+    is_interlude: bool = False  # what a wrapper did between two of the passes that it ran
     defers: bool = False  # the next dump, of the pass around it, accounts for what this one shows
     inferred: Node | None = None  # the result, where a later Before dump shows it
     messages: list[Message] = field(default_factory=list)

@@ -11,7 +11,7 @@ from irscope.readers.messages import Message, Severity, advice
 from irscope.timeline.program import Program
 from irscope.timeline.replay import Outcome, Replay
 from irscope.timeline.rows import Row
-from irscope.timeline.runs import WRAPPERS
+from irscope.timeline.runs import ADAPTOR, WRAPPERS
 
 
 class Status(StrEnum):
@@ -139,6 +139,15 @@ class Step:
 
     def scope_label(self, scope: Scope) -> str:
         return scope_label(scope, self.after.root, self.before.root)
+
+    @property
+    def nesting(self) -> str:
+        """Where the row stands in a pass that runs other passes, if it does."""
+        run = self.runs[0]
+        if run.is_interlude:
+            return "between the passes that it runs"
+        is_nested = run.inside and not run.is_blurred and run.inside.name != ADAPTOR
+        return f"inside {run.inside.name}" if run.inside and is_nested else ""
 
     @property
     def ran_inside(self) -> str | None:

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import pairwise
 
 from irscope.render.summary import duration
-from irscope.render.text import Line, fit, visible
+from irscope.render.text import Line, fit, shorten, visible
 from irscope.timeline.step import Step
 from irscope.tui.overlay import Overlay
 
@@ -66,7 +66,7 @@ class Chart(Overlay):
         figure = duration(now) if label == _TIME else f"{now:,}"
         lines = []
         for level in reversed(range(tall)):
-            words = f" {visible(label)[:12]:<12}{figure:>9} " if level == 0 else ""
+            words = f" {shorten(visible(label), 13):<13}{figure:>8} " if level == 0 else ""
             line = fit([(words, role if now else "muted")], _LABEL_WIDTH)
             for steps, size in zip(self._columns, eighths, strict=True):
                 bar = _BARS[max(0, min(8, size - 8 * level))]

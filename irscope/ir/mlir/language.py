@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from types import MappingProxyType
 
 from irscope.ir.language import MASK, SKIP_STRINGS, Extent, Language, LineRole, Outliner
 from irscope.ir.library import Library
@@ -26,6 +27,9 @@ class _Mlir(Language):
     suffix = ".mlir"
     comment = "//"
     root_op = MODULE
+    short_names = MappingProxyType(
+        {decode(full): decode(short) for short, full in _FULL_NAMES.items()}
+    )
     locations_flag = "--mlir-print-debuginfo"
     after_all_flag = "--mlir-print-ir-after-all"
     names = SKIP_STRINGS + rb"([%^][\w$.-]++(?:#\d++)?)|//.*+"

@@ -2,7 +2,7 @@
 
 import re
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import pcre2
 from xxhash import xxh3_64_intdigest
@@ -124,7 +124,7 @@ class MlirOutliner(Outliner):
                 raise IrscopeError(f"scopes nest more than {limits.SCOPE_DEPTH} deep")
             first, used = self._piece(head, indent, op, symbol, aliases)
             last, more = self._piece(tail, indent, op, symbol, aliases)
-            children = [self._node(data, *span, indent + 2, aliases) for span in spans]
+            children = [self._node(*span, indent + 2, aliases) for span in spans]
             for _, by_child in children:
                 more.update(by_child)
             found = Container(first, keyed(node for node, _ in children), last), used | more
@@ -154,7 +154,7 @@ class MlirOutliner(Outliner):
 
 def _children(
     data: bytes, start: int, end: int, indent: int, is_module: bool
-) -> list[tuple[int, int]] | None:
+) -> list[tuple[bytes, int, int]] | None:
     """The spans of the ops between two line breaks, or None if they are code and not scopes."""
     if start == end:
         return []
@@ -168,11 +168,15 @@ def _children(
     has_values = any(data[at + indent + 1] == ord("%") for at in starts)
     if has_values and not is_module:
         return None
-    if has_values:
-        # Ops outside any function use each other's values, so they stay in one piece.
-        named = [_has_symbol(data, at + 1) for at in starts]
-        starts = [at for n, at in enumerate(starts) if n == 0 or named[n] or named[n - 1]]
-    return [(first + 1, last) for first, last in pairwise([*starts, end])]
+    spans = [(data, first + 1, last) for first, last in pairwise([*starts, end])]
+    if not has_values:
+        return spans
+    # Ops outside any function use each other's values, so they are gathered into one piece.
+    named = [_has_symbol(data, first) for _, first, _ in spans]
+    loose = b"\n".join(data[a:b] for (_, a, b), has in zip(spans, named, strict=True) if not has)
+    kept = list(compress(spans, named))
+    kept.insert(named.index(False), (loose, 0, len(loose)))
+    return kept
 
 
 def _has_symbol(data: bytes, start: int) -> bool:

@@ -23,6 +23,7 @@ def draw(state: State, width: int, most: int) -> list[Line]:
             *((f" · {fact}", "muted") for fact in facts),
         ]
     )
+    lines += wrapped(step.nesting, width, "muted")
     described = state.pass_help.get(step.name)
     lines += wrapped(described.description, width, "muted") if described else []
     ops = [

@@ -94,7 +94,10 @@ class Terminal:
 
     @property
     def text(self):
-        fresh, self._fed = bytes(self.output[self._fed :]), len(self.output)
+        return self.text_at(len(self.output))
+
+    def text_at(self, end):
+        fresh, self._fed = bytes(self.output[self._fed : end]), max(end, self._fed)
         for request in _UNKNOWN_TO_PYTE:
             fresh = fresh.replace(request, b"")
         self._stream.feed(fresh)

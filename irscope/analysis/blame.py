@@ -17,6 +17,10 @@ class Credit:
     step: Step
     first_seen: bool  # the line appeared here, but may not be this pass's work
 
+    @property
+    def label(self) -> str:
+        return f"{self.step.index} {'(first seen)' if self.first_seen else self.step.name}"
+
 
 @dataclass(frozen=True, slots=True)
 class Transition:

@@ -7,7 +7,7 @@ from irscope.cli.invocation import Invocation, row_json
 from irscope.errors import IrscopeError
 from irscope.ir.store import decode
 from irscope.render.code import highlighted
-from irscope.render.provenance import credit_label, history_lines
+from irscope.render.provenance import history_lines
 from irscope.render.text import visible
 from irscope.timeline.step import Step
 
@@ -29,7 +29,7 @@ def run(invocation: Invocation) -> int:
     if invocation.options.json:
         output.json([{"line": at + 1, "text": text, **_json(credits[at])} for at, text, _ in lines])
         return 0
-    labels = {credit: visible(credit_label(credit)) for credit in set(credits)}
+    labels = {credit: visible(credit.label) for credit in set(credits)}
     size, digits = max(map(len, labels.values()), default=0), len(str(len(credits)))
     output.lines(
         [

@@ -17,7 +17,7 @@ _SIGNALLED = 128
 
 def main() -> NoReturn:
     # Timelines are millions of small objects with few cycles, and scanning them is wasted time.
-    gc.set_threshold(200_000, 20, 50)
+    gc.set_threshold(1_000_000, 20, 50)
     for number in (signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, lambda caught, _frame: sys.exit(_SIGNALLED + caught))
     status = run(sys.argv[1:])

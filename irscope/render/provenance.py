@@ -1,6 +1,5 @@
-"""Blame and history, in words."""
+"""The history of a line, in words."""
 
-from irscope.analysis.blame import Credit
 from irscope.analysis.history import Event
 from irscope.render.code import highlighted
 from irscope.render.rows import LONG_LINE
@@ -13,10 +12,6 @@ _ROLES = {
     "lowered": "moved",
     "edited": "accent",
 }
-
-
-def credit_label(credit: Credit) -> str:
-    return f"{credit.step.index} {'(first seen)' if credit.first_seen else credit.step.name}"
 
 
 def history_lines(event: Event) -> list[Line]:

@@ -56,9 +56,11 @@ class Lanes:
     def is_idle(self) -> bool:
         return all(lane.idle.is_set() for lane in self._all) and not self._inbox
 
-    def stand_aside(self) -> None:
-        while time.monotonic() - self.last_key < _QUIET_SECONDS or not (
-            self.page.answered.is_set() and self.search.answered.is_set()
+    def stand_aside(self, is_wanted: Callable[[], bool] = lambda: True) -> None:
+        """A job that is no longer wanted must not wait: its successor may be what it waits for."""
+        while is_wanted() and (
+            time.monotonic() - self.last_key < _QUIET_SECONDS
+            or not (self.page.answered.is_set() and self.search.answered.is_set())
         ):
             time.sleep(0.004)
 
@@ -149,7 +151,7 @@ class Lane:
 
     def _checkpoint(self, report: Checkpoint, progress: str) -> None:
         if self._yields or self.answered.is_set():
-            self._lanes.stand_aside()
+            self._lanes.stand_aside(lambda: self._running == self._generation)
         if self._running != self._generation:
             raise Cancelled
         report(progress)

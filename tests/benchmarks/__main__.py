@@ -75,7 +75,7 @@ def against_peers(folder, wide, extras):
         who = process(IRSCOPE, "who", QUERIES[0], path)[0]
         ratio(
             f"launch, {name}",
-            browser.launch(path, pattern=rb"\d+ (passes|of \d+ changed)", runs=5),
+            browser.launch(path, runs=5),
             "bare Textual app",
             bare,
             2,

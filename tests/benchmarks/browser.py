@@ -1,6 +1,7 @@
 """The browser, timed from the key to the last byte painted."""
 
 import os
+import re
 import statistics
 import sys
 import time
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from tests.benchmarks.measure import Timed, percentile
 
-LIST_SHOWN = rb"\d+ (passes|of \d+ changed)"
+LIST_SHOWN = r"\d+ (passes|of \d+ changed)"
 _BARE = {"program": sys.executable}
 _BARE_APP = Path(__file__).with_name("bare_app.py")
 # About how fast someone steps who glances at each diff.
@@ -24,7 +25,7 @@ def launch(*arguments, pattern=LIST_SHOWN, runs=7, **options):
 
 
 def bare_launch():
-    return launch(_BARE_APP, pattern=rb"frame0:49:", **_BARE)
+    return launch(_BARE_APP, pattern=r"frame0:49:", **_BARE)
 
 
 def _press_each(terminal, keys, pause):
@@ -33,13 +34,13 @@ def _press_each(terminal, keys, pause):
     for key in keys:
         sent = terminal.key(key)
         if paints := terminal.paints(pause, 2.0):
-            results.append((paints[0][0] - sent, len(paints), sum(size for _, size in paints)))
+            results.append((paints[0][0] - sent, len(paints), sum(size for _, size, _ in paints)))
     return results
 
 
 def bare_repaint():
     with Timed(_BARE_APP, **_BARE) as terminal:
-        terminal.until(rb"frame0:49:")
+        terminal.until(r"frame0:49:")
         terminal.rest()
         return statistics.median(
             seconds for seconds, _, _ in _press_each(terminal, "j" * 30, _GLANCE)
@@ -67,13 +68,15 @@ def stepping(source, first=1, steps=28):
 
 
 def cold_jump(source, row, runs=3):
-    """Straight after launch, before any background work has reached that row."""
+    """As soon as the list is up, before any background work has reached that row."""
     times = []
     for _ in range(runs):
         with Timed(source) as terminal:
-            terminal.until(LIST_SHOWN)
-            sent = terminal.key(f":{row}\r")
-            times.append(terminal.until(rb"(?s)%d [\w-]+ .*@\w+ +[+\xe2]" % row, sent))
+            while not re.search(LIST_SHOWN.encode(), terminal.output):
+                terminal.read(5)
+            sent = time.perf_counter()
+            terminal.send(f":{row}\r")
+            times.append(terminal.until(rf"─ {row} [\w-]+ .*\n.*@\w+ +[+−]", sent))
     return statistics.median(times)
 
 
@@ -95,19 +98,23 @@ def typing(source, queries):
 
 
 def keys_while_busy(source):
-    """The slowest answers to a key, from the moment that the list appears."""
+    """From the moment that the list appears, each key to the paint that moves the selection."""
     with Timed(source) as terminal:
-        terminal.until(LIST_SHOWN)
+        while not re.search(LIST_SHOWN.encode(), terminal.output):
+            terminal.read(5)
         times = []
-        for key in "jjk" * 25:
-            terminal.paints(0.02, 0.02)
-            sent = terminal.key(key)
-            times.append(terminal.until("▌".encode(), sent))
+        for key in "jjk" * 7 + "jk" * 20:
+            terminal.paints(0.03, 0.03, longest=0.1)
+            start, sent = len(terminal.output), time.perf_counter()
+            terminal.send(key)
+            while "▌".encode() not in terminal.output[start:]:
+                assert terminal.read(5), terminal.text
+            times.append(time.perf_counter() - sent)
         return percentile(times, 0.95), max(times)
 
 
 def held_key(source):
-    """Seconds from the last of 200 keys, sent 60 a second, to the last paint of the selection."""
+    """Seconds from the last of 200 keys, sent 60 a second, to the answer to one more."""
     with Timed(source) as terminal:
         terminal.until(LIST_SHOWN)
         terminal.rest()
@@ -116,7 +123,9 @@ def held_key(source):
             deadline = time.perf_counter() + 1 / 60
             while (left := deadline - time.perf_counter()) > 0:
                 terminal.read(left)
-        return terminal.until(rb"help \xe2\x94\x81", terminal.key("?"))
+        sent = time.perf_counter()
+        terminal.send("?")
+        return terminal.until("━ help ━", sent)
 
 
 def history(source, row):
@@ -126,7 +135,7 @@ def history(source, row):
         terminal.rest()
         terminal.send("]")
         terminal.rest()
-        return terminal.until(rb"history of this line", terminal.key("H"))
+        return terminal.until(r"history of this line", terminal.key("H"))
 
 
 def after_compiler_exit(folder, compiler, source, pipeline, runs=9):
@@ -144,7 +153,7 @@ def after_compiler_exit(folder, compiler, source, pipeline, runs=9):
             (folder / "saving").write_text(source.read_text().replace("@matmul", f"@run{run}x"))
             sent, clock = terminal.key(""), time.time()
             os.replace(folder / "saving", edited)
-            shown = clock + terminal.until(b"@run%dx" % run, sent)
+            shown = clock + terminal.until(f"@run{run}x", sent)
             terminal.rest()
             times.append(shown - float(stamp.read_text()))
     return statistics.median(times)

@@ -43,29 +43,29 @@ class Timed(Terminal):
         self.started = time.perf_counter()
         super().__init__(*arguments, size=SIZE, **options)
 
-    def paints(self, quiet, first=5.0):
-        """The time of the last byte of each paint, and the bytes in it, until a silence."""
-        found, wait = [], first
+    def paints(self, quiet, first=5.0, longest=1e9):
+        """Each paint until a silence: when its last byte came, its size, and where it ends."""
+        found, wait, deadline = [], first, time.perf_counter() + longest
         while True:
             before = len(self.output)
-            if not self.read(wait):
+            if time.perf_counter() > deadline or not self.read(wait):
                 return found
             now, size, wait = time.perf_counter(), len(self.output) - before, quiet
             if found and now - found[-1][0] < _BETWEEN_PAINTS:
                 size += found.pop()[1]
-            found.append((now, size))
+            found.append((now, size, len(self.output)))
 
-    def until(self, pattern, since=None, seconds=300):
-        """Seconds to the end of the paint in which the bytes first match."""
-        since, start = since or self.started, 0 if since is None else self.mark
-        while not re.search(pattern, re.sub(rb"\x1b\[[\d;]*m", b"", self.output[start:])):
-            assert time.perf_counter() - since < seconds, f"{pattern} never appeared:\n{self.text}"
-            start = max(start, len(self.output) - 2000)
-            paints = self.paints(_BETWEEN_PAINTS)
-        return paints[-1][0] - since
+    def until(self, pattern, since=None, quiet=0.3):
+        """Seconds to the end of the first paint after which the screen matches."""
+        since = since or self.started
+        while time.perf_counter() - since < 30:
+            for ended, _, end in self.paints(quiet, longest=1.5):
+                if re.search(pattern, self.text_at(end)):
+                    return ended - since
+        raise AssertionError(f"{pattern} never appeared:\n{self.text}")
 
     def key(self, keys):
-        self.mark = len(self.output)
+        _ = self.text  # catch up first, off the clock
         sent = time.perf_counter()
         self.send(keys)
         return sent

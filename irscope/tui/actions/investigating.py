@@ -1,23 +1,27 @@
 """Blame, history, the chart, another run and bisection."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
-from irscope.analysis.dialects import ops_by_dialect
-from irscope.analysis.history import Event, history
 from irscope.progress import Checkpoint
 from irscope.render.piece_lines import lines_of
-from irscope.render.provenance import history_lines
 from irscope.tui.browser import Browser
-from irscope.tui.chart import Chart
 from irscope.tui.overlay import Item, ListOverlay
 from irscope.tui.prompt import Prompt
 from irscope.workspace.opening import load, source_for
 from irscope.workspace.request import Request
 
+if TYPE_CHECKING:
+    from irscope.analysis.history import Event
+
 
 def _with_history(browser: Browser, then: Callable[[list[Event]], None]) -> None:
+    from irscope.analysis.history import history
+
     state = browser.state
     timeline, page, row = state.timeline, state.page, state.view.row_near
     if not (timeline and page and row) or page.spec.entry.rewrite or page.spec.messages:
@@ -40,6 +44,8 @@ def _with_history(browser: Browser, then: Callable[[list[Event]], None]) -> None
 
 
 def show_history(browser: Browser) -> None:
+    from irscope.render.provenance import history_lines
+
     def show(events: list[Event]) -> None:
         items, start, current = list[Item](), 0, browser.state.passes.current
         for event in events:
@@ -86,6 +92,9 @@ def _go(browser: Browser, event: Event) -> None:
 
 
 def chart(browser: Browser) -> None:
+    from irscope.analysis.dialects import ops_by_dialect
+    from irscope.tui.chart import Chart
+
     timeline, entry, focus = (
         browser.state.timeline,
         browser.state.passes.current,

@@ -3,7 +3,6 @@
 from irscope.analysis.diff import Kind
 from irscope.render.document import Fold, Heading, Place, Row
 from irscope.render.piece_lines import lines_of
-from irscope.render.provenance import credit_label
 from irscope.render.rows import (
     LONG_LINE,
     Painter,
@@ -203,4 +202,4 @@ class _Drawer:
             return [(" " * size, "")]
         credit = credits[row.side.line + row.new]
         role = "accent" if credit.step is self._page.spec.entry.step else "muted"
-        return fit([(" " + shorten(visible(credit_label(credit)), size - 1), role)], size)
+        return fit([(" " + shorten(visible(credit.label), size - 1), role)], size)

@@ -56,13 +56,9 @@ def against_peers(folder, wide, extras):
     pair = [next(wide.glob(f"*/*_{name}.mlir")) for name in ("convert-cf-to-llvm", "reconcile-*")]
     git = ["git", "diff", "--no-index", *pair]
     git_seconds, diff_seconds = process(*git)[0], process(IRSCOPE, "diff", "28", wide)[0]
-    ratio(
-        "cold jump to wide 28, first screen",
-        browser.cold_jump(wide, 28),
-        "git diff",
-        git_seconds,
-        0.5,
-    )
+    for when, at_launch in (("once indexed", False), ("straight after launch", True)):
+        jump = browser.cold_jump(wide, 28, at_launch=at_launch)
+        ratio(f"cold jump to wide 28, {when}", jump, "git diff", git_seconds, 0.5)
     ratio("`diff 28`, wide", diff_seconds, "git diff", git_seconds, 4)
     if shutil.which("delta"):
         delta = process(
@@ -80,13 +76,15 @@ def against_peers(folder, wide, extras):
             bare,
             2,
         )
+        listed = browser.launch(path, pattern=r"of \d+ changed ", runs=3)
+        ratio("the same, every row listed and marked", listed, "bare Textual app", bare)
         median, p95, _ = browser.typing(path, QUERIES)
         ratio(
             f"search keystroke, {name}, median",
             median,
             "rg -c",
             grep,
-            0.5 if path.is_dir() else None,
+            0.5,
         )
         ratio("the same, 95th percentile", p95, "rg -c", grep)
         ratio(f"`who`, {name}", who, "rg -c", grep, 15)

@@ -67,13 +67,15 @@ def stepping(source, first=1, steps=28):
         }
 
 
-def cold_jump(source, row, runs=3):
-    """As soon as the list is up, before any background work has reached that row."""
+def cold_jump(source, row, *, at_launch, runs=3):
+    """To a row whose diff is not ready; `at_launch`, its dumps have not even been read."""
     times = []
     for _ in range(runs):
         with Timed(source) as terminal:
             while not re.search(LIST_SHOWN.encode(), terminal.output):
                 terminal.read(5)
+            if not at_launch:
+                terminal.until(r"of \d+ changed")
             sent = time.perf_counter()
             terminal.send(f":{row}\r")
             times.append(terminal.until(rf"─ {row} [\w-]+ .*\n.*@\w+ +[+−]", sent))

@@ -10,7 +10,6 @@ from irscope.analysis.ledger import Count, Ledger
 from irscope.analysis.query import Matcher, Mode, Query
 from irscope.errors import IrscopeError
 from irscope.forked import Forked
-from irscope.ir.node import Node, pieces
 from irscope.progress import Checkpoint, unattended
 from irscope.readers.dump import Caveat
 from irscope.timeline.step import Status, Step
@@ -33,10 +32,6 @@ class Search:
     @cached_property
     def peak(self) -> int:
         return max((row.count for row in self.counts), default=0)
-
-    def count_in(self, node: Node | None) -> int:
-        numbers = (self.ledger.number(piece) for piece, _ in pieces(node)) if node else ()
-        return sum(self.per_piece[n] for n in numbers if n < len(self.per_piece))
 
     @property
     def origin(self) -> Count | None:

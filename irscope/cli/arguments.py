@@ -230,7 +230,13 @@ def _fill(parser: ArgumentParser, name: str) -> ArgumentParser:
 
 
 def command_parser(name: str) -> ArgumentParser:
-    return _fill(_Parser(prog=f"irscope {name}", allow_abbrev=False), name)
+    parser = _fill(_Parser(prog=f"irscope {name}", allow_abbrev=False), name)
+    # Left to itself, argparse lays out every option on every run.
+    words = [
+        action.metavar or action.dest for action in parser._actions if not action.option_strings
+    ]
+    parser.usage = " ".join(["%(prog)s [OPTIONS]", *map(str, words)])
+    return parser
 
 
 def whole_parser() -> ArgumentParser:

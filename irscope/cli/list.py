@@ -15,11 +15,7 @@ def run(invocation: Invocation) -> int:
     timeline.read_all(invocation.checkpoint)
     with_stats = getattr(options, "stat", False)
     rows = [
-        (
-            step,
-            status_in(step, focus),
-            Diff.of_step(step, focus).stats(invocation.checkpoint) if with_stats else None,
-        )
+        (step, status_in(step, focus), _stats(invocation, step) if with_stats else None)
         for step in timeline
     ]
     invocation.report_problems(timeline)
@@ -30,6 +26,12 @@ def run(invocation: Invocation) -> int:
     titles = header("row", "pass", "status", "scope", "lines" * with_stats, "")
     invocation.output.table([titles, *(_cells(*row) for row in shown)], right=[0])
     return 0
+
+
+def _stats(invocation: Invocation, step: Step) -> Stats:
+    diff = Diff.of_step(step, invocation.focus)
+    diff.align_on_both_cores()
+    return diff.stats(invocation.checkpoint)
 
 
 def _json(step: Step, status: Status, stats: Stats | None) -> dict[str, object]:

@@ -1,7 +1,6 @@
 """Any line of a piece, without keeping a string for each."""
 
 from array import array
-from bisect import bisect_right
 from itertools import accumulate
 
 from irscope.bounded import BoundedCache
@@ -36,9 +35,6 @@ class PieceLines:
 
     def text(self, line: int, start: int = 0, most: int | None = None) -> str:
         return decode(self.raw(line, start, most))
-
-    def line_at(self, offset: int) -> int:
-        return bisect_right(self._ends, offset) - 1
 
     def indent(self, line: int) -> int:
         start = self.raw(line, 0, 400)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from irscope.ir.language import Extent
 
-MODULE_START = b"; ModuleID = "
 _ATTRIBUTES_COMMENT = rb"(?:; Function Attrs:.*\n)?"
 _FUNCTIONS = (
     rb"(?P<define>" + _ATTRIBUTES_COMMENT + rb"define .*\n)"

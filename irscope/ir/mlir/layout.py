@@ -29,7 +29,7 @@ def opens_region(line: bytes) -> bool:
 
 def layout(data: bytes) -> Layout | None:
     """None if the text does not hold a whole op."""
-    start = _skip_blanks(data, _ALIASES.match(data, _skip_blanks(data, 0)).end())
+    start = _skip_blanks(data, _skip_aliases(data, _skip_blanks(data, 0)))
     end = data.find(b"\n", start)
     if end < 0 or not _OP_START.match(data, start):
         return None
@@ -38,8 +38,9 @@ def layout(data: bytes) -> Layout | None:
         closing = _CLOSING_LINE.search(data, end)
         if not closing:
             return None
-        line, end = closing[0][1:-1], closing.end() - 1
-    aliases_end = _ALIASES.match(data, end + 1).end()
+        first, last = closing.span()
+        line, end = data[first + 1 : last - 1], last - 1
+    aliases_end = _skip_aliases(data, end + 1)
     resources = _skip_blanks(data, aliases_end)
     if not data.startswith(b"{-#", resources):
         return Layout(start, end, aliases_end, aliases_end)
@@ -58,6 +59,12 @@ def extent(data: bytes) -> Extent | None:
     is_module = bool(_MODULE.match(data, parts.op_start))
     top_level = is_module and (has_extras or (blanks >= 2 and end == len(data)))
     return Extent(end, top_level, settled=end < len(data) or blanks >= (2 if is_module else 1))
+
+
+def _skip_aliases(data: bytes, position: int) -> int:
+    if not data.startswith((b"#", b"!"), position):
+        return position
+    return int(_ALIASES.match(data, position).end())
 
 
 def _skip_blanks(data: bytes, position: int) -> int:

@@ -209,21 +209,36 @@ class Diff:
             or not (pair.old and pair.new and pair.old.piece.text is pair.new.piece.text)
         ]
 
+    @cached_property
+    def _made(self) -> dict[int, PieceDiff]:
+        """Kept here too, because a huge diff does not fit in the shared cache."""
+        return {}
+
+    def _piece_diff(self, at: int, checkpoint: Checkpoint = unattended) -> PieceDiff:
+        if at not in self._made:
+            self._made[at] = PieceDiff(
+                self.pairs[at], self.focus, raw=self.raw, checkpoint=checkpoint
+            )
+        return self._made[at]
+
     def piece_diffs(self, checkpoint: Checkpoint = unattended) -> Iterator[PieceDiff]:
-        for done, pair in enumerate(self.pairs):
-            checkpoint(f"comparing {done + 1} of {len(self.pairs)}")
-            yield PieceDiff(pair, self.focus, raw=self.raw, checkpoint=checkpoint)
+        for at in range(len(self.pairs)):
+            checkpoint(f"comparing {at + 1} of {len(self.pairs)}")
+            yield self._piece_diff(at, checkpoint)
 
     def align_on_both_cores(self) -> None:
         """Have the alignments ready. For commands: a fork is not worth its cost in the browser."""
-        both = [(p.old.piece, p.new.piece) for p in self.pairs if p.old and p.new]
-        if len(both) < 2 or sum(new.line_count for _, new in both) < _LINES_WORTH_A_FORK:
+        both = [
+            (at, p.old.piece, p.new.piece) for at, p in enumerate(self.pairs) if p.old and p.new
+        ]
+        if len(both) < 2 or sum(new.line_count for *_, new in both) < _LINES_WORTH_A_FORK:
             return
         halves = on_both_cores(
-            lambda half: [_align(*two, self.raw, unattended) for two in half], both
+            lambda half: [_align(old, new, self.raw, unattended) for _, old, new in half], both
         )
-        for (old, new), alignment in zip(both, chain(*halves), strict=True):
+        for (at, old, new), alignment in zip(both, chain(*halves), strict=True):
             _remember(old, new, self.raw, alignment)
+            self._piece_diff(at)
 
     def stats(self, checkpoint: Checkpoint = unattended) -> Stats:
         """An edited line is one removed and one added. Rewired and moved lines are neither."""

@@ -176,11 +176,12 @@ def main():
         in_the_browser(sources, against_peers(folder, shapes["wide"], options.dumps))
         commands(sources, runs=3)
         if options.huge:
-            scales = {"wide": 16, "deep": 13}
+            scales = {"nested": 32, "wide": 6}  # 100,000 files; one dump of a million lines
             commands(
                 {f"{s} x{n}": generate(folder, s, options.seed, n) for s, n in scales.items()},
                 runs=1,
             )
 
 
-main()
+if __name__ == "__main__":
+    main()

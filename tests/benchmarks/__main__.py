@@ -45,7 +45,9 @@ def clock(seconds):
 
 
 def ratio(what, ours, peer, theirs, target=None):
-    verdict = "" if target is None else f"{target:.2g}x" + (", **missed**" * (ours / theirs > target))
+    verdict = (
+        "" if target is None else f"{target:.2g}x" + (", **missed**" * (ours / theirs > target))
+    )
     row(what, clock(ours), f"{peer}: {clock(theirs)}", f"{ours / theirs:.2f}x", verdict)
 
 

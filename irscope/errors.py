@@ -7,3 +7,8 @@ class IrscopeError(Exception):
 
 class Cancelled(Exception):  # noqa: N818 - not an error: the answer is no longer wanted
     """Raised by a `Checkpoint` to stop work that is out of date."""
+
+
+def describe(error: OSError) -> str:
+    cause = error.strerror or str(error)
+    return f"{error.filename}: {cause}" if error.filename else cause

@@ -32,7 +32,7 @@ def test_instruction_selection_is_marked_and_not_diffed(compiled):
         *("@ping", "@pong", "@reset", "@trace", "@triple")
     ]
     assert not isel.complete
-    assert found("CALL64", compiled).story()[0].endswith("where LLVM IR becomes machine IR")
+    assert found("CALL64", compiled).story[0].endswith("where LLVM IR becomes machine IR")
 
 
 def test_machine_ir_is_diffed_without_slot_indexes_or_debug_locations(compiled):

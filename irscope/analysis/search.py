@@ -33,12 +33,15 @@ class Search:
     def peak(self) -> int:
         return max((row.count for row in self.counts), default=0)
 
-    @property
+    def at(self, step: Step) -> Count:
+        return self.counts[step.index - self.counts[0].step.index]
+
+    @cached_property
     def origin(self) -> Count | None:
         """The first row with a match."""
         return next((row for row in self.counts if row.count), None)
 
-    @property
+    @cached_property
     def end(self) -> Count | None:
         """The row from which there are no more matches."""
         last = max(
@@ -54,6 +57,7 @@ class Search:
             return ["the compiler renames aliases, so search for part of the value"]
         return []
 
+    @cached_property
     def story(self) -> list[str]:
         """Where the text came from and where it went, crediting only what is known."""
         origin, end = self.origin, self.end

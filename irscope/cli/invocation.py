@@ -83,7 +83,7 @@ class Invocation:
         ):
             raise IrscopeError("none of the dumps can be read")
         if failure := timeline.failure:
-            said = max(failure.messages, key=lambda said: said.severity, default=None)
+            said = failure.worst_message
             cause = f": {said.headline}" if said else ""
             self.output.note(f"row {failure.index} ({failure.name}) {failure.status}{cause}")
             for note in failure.explanations:

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from irscope.cli.arguments import BROWSE, COMMANDS, command_parser, whole_parser
 from irscope.cli.output import Output
-from irscope.errors import IrscopeError
+from irscope.errors import IrscopeError, describe
 
 BAD_INPUT = 2
 _SIGNALLED = 128
@@ -40,7 +40,7 @@ def run(arguments: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except OSError as error:
-        output.note(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        output.note(describe(error))
         return BAD_INPUT
     except MemoryError:
         output.note("there is not enough memory for these dumps")

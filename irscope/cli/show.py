@@ -5,7 +5,6 @@ from irscope.errors import IrscopeError
 from irscope.ir.node import pieces
 from irscope.ir.store import decode
 from irscope.render.code import highlighted
-from irscope.timeline.program import Program
 
 
 def run(invocation: Invocation) -> int:
@@ -26,7 +25,7 @@ def run(invocation: Invocation) -> int:
         raise IrscopeError(f"{what} {when}")
     if not program.complete:
         output.note(f"the program {when} is partial: some of it was not dumped, or is out of date")
-    blocks = Program(root, root, program.constants).blocks(locations=options.locations)
+    blocks = program.showing(root).blocks(locations=options.locations)
     if focus.location:
         blocks = (text + b"\n" for piece, _ in pieces(root) if (text := focus.text(piece)))
     if options.json:

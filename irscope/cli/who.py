@@ -50,7 +50,7 @@ def run(invocation: Invocation) -> int:
         previous = row.count
     output.table(table, right=[0, 2, 3])
     mode = " (as a regex)" if found.matcher.is_regex else ""
-    story = f"{mode}: {'; '.join(found.story())}."
+    story = f"{mode}: {'; '.join(found.story)}."
     output.lines([[], [(visible(options.query), "strong"), (visible(story), "")]])
     return status
 

@@ -105,8 +105,7 @@ def _distinct_programs(timeline: Timeline, focus: Focus) -> list[Step]:
 
 def _test(program: Program, focus: Focus, test: str, folder: str, checkpoint: Checkpoint) -> int:
     path = os.path.join(folder, "program" + program.root.language.suffix)
-    root = focus.narrow(program.root)
-    Program(root, root, program.constants).write(path)
+    program.showing(focus.narrow(program.root)).write(path)
     finished = run(["sh", "-c", test.replace("{}", shlex.quote(path))], checkpoint=checkpoint)
     if finished.status in _CANNOT_RUN:
         raise IrscopeError(f"the test cannot be run: {complaint(finished.stderr)}")

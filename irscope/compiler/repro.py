@@ -1,7 +1,7 @@
 """Writes a file that replays one pass under `mlir-opt --run-reproducer`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from irscope.errors import IrscopeError
 from irscope.ir.mlir.language import MLIR
@@ -49,8 +49,7 @@ def input_of(step: Step) -> Program:
             f"{step.name} runs other passes, and these dumps do not show where it began; "
             "add --mlir-print-ir-before-all, or let irscope run the compiler with `-- COMMAND`"
         )
-    root = put(step.before.root, starts)
-    return replace(step.before, root=root, trusted=root)
+    return step.before.showing(put(step.before.root, starts))
 
 
 def options_warning(step: Step) -> str | None:

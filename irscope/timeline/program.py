@@ -18,6 +18,10 @@ class Program:
     def complete(self) -> bool:
         return not self.trusted.partial and self.root.language.stands_alone(self.root)
 
+    def showing(self, root: Container) -> "Program":
+        """Some other tree, such as a part of this one, with the same constants."""
+        return Program(root, root, self.constants)
+
     def blocks(self, *, locations: bool = False) -> Iterator[bytes]:
         """The program as IR that the compiler parses, a little at a time."""
         for block in self.root.language.printed(self.root, locations=locations):

@@ -7,7 +7,7 @@ from irscope.ir.node import Container, Node, Piece, Scope, find, key_name, piece
 from irscope.ir.wiring import equivalent
 from irscope.readers.banners import Moment
 from irscope.readers.dump import Caveat
-from irscope.readers.messages import Message, Severity, advice
+from irscope.readers.messages import Message, advice
 from irscope.timeline.program import Program
 from irscope.timeline.replay import Outcome, Replay
 from irscope.timeline.rows import Row
@@ -69,8 +69,8 @@ class Step:
         return self.after.complete
 
     @property
-    def severity(self) -> Severity | None:
-        return max((said.severity for said in self.messages), default=None)
+    def worst_message(self) -> Message | None:
+        return max(self.messages, key=lambda said: said.severity, default=None)
 
     @property
     def known_status(self) -> Status | None:

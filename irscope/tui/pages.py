@@ -79,7 +79,7 @@ def pages(
         if len(first):
             yield replace(page, document=first)
     each = [(piece.pair.side.scope, piece.stats) for piece in diff.piece_diffs(checkpoint)]
-    stats = Stats(*map(sum, zip(*(stats for _, stats in each), strict=True)))
+    stats = diff.stats()
     if not any(stats):
         page = _without_changes(page, diff)
         if not page.is_listing:
@@ -134,7 +134,7 @@ def _notes(entry: Entry) -> list[Part]:
     step = entry.step
     if entry.rewrite:
         return [("", ""), (entry.rewrite.note, "warning")]
-    worst = max(step.messages, key=lambda said: said.severity, default=None)
+    worst = step.worst_message
     error = worst.headline if worst and worst.severity >= Severity.ERROR else ""
     if step.verdict is Status.CRASHED and error.startswith(("PLEASE", "Please", "Stack dump")):
         error = "M shows the stack trace"

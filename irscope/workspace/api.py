@@ -15,7 +15,6 @@ from irscope.analysis.search import search
 from irscope.analysis.status import status_in
 from irscope.errors import IrscopeError
 from irscope.ir.store import decode
-from irscope.timeline.program import Program
 from irscope.timeline.step import Step
 from irscope.timeline.timeline import Timeline
 from irscope.workspace import opening
@@ -82,8 +81,7 @@ class Pass:
     def program(self, *, before: bool = False, locations: bool = False) -> str:
         """The program after the pass, or before it, as text that the compiler parses."""
         whole = self._step.before if before else self._step.after
-        root = self._focus.narrow(whole.root)
-        return Program(root, root, whole.constants).text(locations=locations)
+        return whole.showing(self._focus.narrow(whole.root)).text(locations=locations)
 
     def diff(self, since: Pass | None = None) -> Changes:
         """What this pass did, or all that happened since the end of an earlier one."""

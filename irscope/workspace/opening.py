@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 
-from irscope.errors import IrscopeError
+from irscope.errors import IrscopeError, describe
 from irscope.ir.constants import file_opener
 from irscope.ir.node import pieces
 from irscope.progress import Checkpoint, unattended
@@ -50,11 +50,6 @@ def timelines(source: Source, checkpoint: Checkpoint, *, previews: bool) -> Iter
             yield build(with_input(reading, first))
     except OSError as error:
         raise IrscopeError(describe(error)) from error
-
-
-def describe(error: OSError) -> str:
-    cause = error.strerror or str(error)
-    return f"{error.filename}: {cause}" if error.filename else cause
 
 
 def load(source: Source, checkpoint: Checkpoint = unattended) -> Timeline:

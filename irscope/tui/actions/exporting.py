@@ -15,7 +15,6 @@ from irscope.render.document import Document, Row
 from irscope.render.piece_lines import lines_of
 from irscope.render.rows import sign_of
 from irscope.render.text import visible_lines
-from irscope.timeline.program import Program
 from irscope.tui.browser import Browser
 from irscope.tui.entries import Entry
 from irscope.tui.prompt import Prompt
@@ -62,7 +61,7 @@ def _program(browser: Browser, entry: Entry) -> Iterable[bytes]:
     state = browser.state
     root: Container = entry.rewrite.after if entry.rewrite else entry.step.after.root
     root = entry.narrowed(state.focus).narrow(root)
-    return Program(root, root, entry.step.after.constants).blocks(locations=state.locations)
+    return entry.step.after.showing(root).blocks(locations=state.locations)
 
 
 def copy_program(browser: Browser) -> None:

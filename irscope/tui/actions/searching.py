@@ -44,7 +44,7 @@ def _show_answer(browser: Browser) -> None:
     found, entry = browser.state.search.result, browser.state.passes.current
     if found is None or found.origin is None or entry is None:
         return
-    here = next(row for row in found.counts if row.step is entry.step)
+    here = found.at(entry.step)
     if not here.delta and not (browser.state.messages and here.count):
         changers = (row for row in found.counts if row.delta)
         browser.select((found.origin if found.origin.delta else next(changers, found.origin)).step)

@@ -58,8 +58,8 @@ def _answer(state: State) -> Line:
         " (forced)" * (searching.query.mode is not Mode.AUTO)
         + ", any names" * searching.query.any_names
     )
-    here = found.counts[entry.step.index - found.counts[0].step.index].count if entry else 0
-    story = found.story()
+    here = found.at(entry.step).count if entry else 0
+    story = found.story
     if state.messages:
         story = [f"in the messages of {plural(sum(row.count > 0 for row in found.counts), 'pass')}"]
     elif len(story) > 2 or (

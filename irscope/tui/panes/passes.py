@@ -74,8 +74,8 @@ def _flags(state: State, entry: Entry) -> Line:
         flags.append((" ▾", "muted"))
     elif len(step.runs) > 1:
         flags.append((" ▸", "muted"))
-    if step.severity:
-        flags.append((" !", SEVERITY_ROLES[step.severity]))
+    if said := step.worst_message:
+        flags.append((" !", SEVERITY_ROLES[said.severity]))
     if (compared := state.compared.get(step)) and compared.differs:
         flags.append((" ≠", "warning strong"))
     if step is state.mark:
@@ -102,7 +102,7 @@ def _figures(state: State, entry: Entry, count: Count | None, peak: int, width: 
 def _count(state: State, found: Search, entry: Entry) -> Count | None:
     step = entry.step
     if not entry.is_child:
-        return found.counts[step.index - found.counts[0].step.index]
+        return found.at(step)
     if state.messages:
         return None
 

@@ -1,32 +1,45 @@
 """Runs a function in a forked child, which shares our memory but not our GIL, and can be killed."""
 
+import gc
 import os
 import pickle
 import select
 import signal
 import warnings
+import weakref
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from typing import IO, Any, Generic, TypeVar
 
 from irscope.errors import IrscopeError
 from irscope.progress import Checkpoint, unattended
 
 T = TypeVar("T")
 Item = TypeVar("Item")
-_POLL_SECONDS = 0.01
+POLL_SECONDS = 0.01
+_ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 
 
 class Forked(Generic[T]):
     """Starts `work` at once. It must take no lock, since no other thread exists in the child."""
 
-    def __init__(self, work: Callable[[], T]) -> None:
+    def __init__(
+        self,
+        work: Callable[[], T],
+        send: Callable[[Any, IO[bytes]], None] = pickle.dump,
+        receive: Callable[[IO[bytes]], Any] = pickle.load,
+    ) -> None:
+        self._receive = receive
         self._reader, writer = os.pipe()
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            self._pid = os.fork()
-        if self._pid:
+            pid = os.fork()
+        if pid:
             os.close(writer)
+            self.abandon = weakref.finalize(self, _end, pid, self._reader)
             return
         try:
+            gc.freeze()  # collecting the parent's garbage would run its finalizers
+            for number in _ENDINGS:
+                signal.signal(number, signal.SIG_DFL)
             os.close(self._reader)
             outcome: T | Exception
             try:
@@ -34,18 +47,21 @@ class Forked(Generic[T]):
             except Exception as error:  # noqa: BLE001 - raised again in the parent
                 outcome = error
             with open(writer, "wb") as pipe:
-                pickle.dump(outcome, pipe)
+                send(outcome, pipe)
         finally:
             os._exit(0)
+
+    def is_done(self, patience: float = 0.0) -> bool:
+        return bool(select.select([self._reader], [], [], patience)[0])
 
     def result(self, checkpoint: Checkpoint = unattended) -> T:
         """Wait for the child. If the checkpoint raises, the child is killed."""
         try:
-            while not select.select([self._reader], [], [], _POLL_SECONDS)[0]:
+            while not self.is_done(POLL_SECONDS):
                 checkpoint("")
             with open(self._reader, "rb", closefd=False) as pipe:
-                outcome: T | Exception = pickle.load(pipe)
-        except EOFError:
+                outcome: T | Exception = self._receive(pipe)
+        except (EOFError, pickle.UnpicklingError):
             raise IrscopeError("a helper process was killed, perhaps for lack of memory") from None
         finally:
             self.abandon()
@@ -53,10 +69,11 @@ class Forked(Generic[T]):
             raise outcome
         return outcome
 
-    def abandon(self) -> None:
-        os.close(self._reader)
-        os.kill(self._pid, signal.SIGKILL)
-        os.waitpid(self._pid, 0)
+
+def _end(pid: int, reader: int) -> None:
+    os.close(reader)
+    os.kill(pid, signal.SIGKILL)
+    os.waitpid(pid, 0)
 
 
 def on_both_cores(work: Callable[[Sequence[Item]], T], items: Sequence[Item]) -> tuple[T, T]:

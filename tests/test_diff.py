@@ -34,7 +34,7 @@ def functions(timeline):
 
 def program(text):
     inside = text.replace("\n", "\n  ")
-    return Library().outliner(MLIR).outline(f"module {{\n  {inside}\n}}\n".encode())
+    return Library().outliner(MLIR).outline(f"module {{\n  {inside}\n}}\n".encode()).node
 
 
 def stats(old, new):

@@ -105,6 +105,10 @@ def test_the_final_output_is_not_part_of_the_last_dump(log):
     assert (row.program().count("arith.mulf"), row.messages.count("arith.mulf")) == (1, 1)
 
 
+def test_two_functions_of_one_name_are_both_kept_when_no_module_is_dumped(log):
+    assert column(call_json("who", "func.func @same", log("merged-funclast")), "count") == [2]
+
+
 def test_timing_reports_give_each_pass_its_time(log):
     seconds = column(call_json("list", log("reports")), "seconds")
     assert (seconds[0], seconds[1], seconds[-1]) == (0.0006, 0.0015, 0.0046)

@@ -1,7 +1,7 @@
 """Names the pass that created or last changed each line."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from irscope.analysis.diff import PieceDiff
 from irscope.analysis.focus import EVERYTHING, Focus
@@ -12,8 +12,7 @@ from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
 
 
-@dataclass(frozen=True, slots=True)
-class Credit:
+class Credit(NamedTuple):
     step: Step
     first_seen: bool  # the line appeared here, but may not be this pass's work
 
@@ -22,8 +21,7 @@ class Credit:
         return f"{self.step.index} {'(first seen)' if self.first_seen else self.step.name}"
 
 
-@dataclass(frozen=True, slots=True)
-class Transition:
+class Transition(NamedTuple):
     """One move along the timeline: a pass's own work, or the unexplained change before it."""
 
     credit: Credit

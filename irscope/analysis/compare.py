@@ -1,11 +1,13 @@
 """Aligns two runs and finds where they part ways and where they meet again."""
 
-from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
+from typing import NamedTuple
 
 from irscope.analysis.diff import Diff
 from irscope.analysis.focus import EVERYTHING, Focus
+from irscope.ir.node import Container
+from irscope.ir.revised import revised_keys
 from irscope.ir.sequences import common_pairs
 from irscope.ir.wiring import equivalent
 from irscope.progress import Checkpoint, unattended
@@ -16,8 +18,7 @@ from irscope.timeline.timeline import Timeline
 _STOPPED = (Status.FAILED, Status.CRASHED)
 
 
-@dataclass(frozen=True, slots=True)
-class Compared:
+class Compared(NamedTuple):
     """One aligned row. A pass that only one run has is compared with where the other stood."""
 
     left: Step | None
@@ -45,8 +46,7 @@ class Compared:
         return list(dict.fromkeys(scope_label(scope, *roots) for scope in different))
 
 
-@dataclass(frozen=True, slots=True)
-class Comparison:
+class Comparison(NamedTuple):
     rows: list[Compared]
 
     @property
@@ -71,11 +71,7 @@ def compare(
         checkpoint(f"comparing row {len(rows) + 1}")
         old, new = first.after if first else old, second.after if second else new
         diff = Diff.between(old, new, focus) if old and new else None
-        if diff is None or not rows or (last := rows[-1].diff) is None:
-            differs = diff is not None and _differs(diff)
-        else:
-            unmoved = diff.old is last.old and diff.new is last.new
-            differs = rows[-1].differs if unmoved else _differs(diff)
+        differs = diff is not None and _differs(diff, rows[-1] if rows else None)
         stops = [step is not None and step.verdict in _STOPPED for step in (first, second)]
         rows.append(Compared(first, second, diff, differs or stops[0] != stops[1]))
     if _brackets_passes(left) != _brackets_passes(right):
@@ -98,7 +94,7 @@ def _without_unseen_edits(rows: list[Compared]) -> list[Compared]:
         stretch = list(group)
         meets_again = stretch[-1] is not rows[-1]
         if differs and meets_again and all(map(is_inside, stretch)):
-            stretch = [replace(row, differs=False) for row in stretch]
+            stretch = [row._replace(differs=False) for row in stretch]
         result += stretch
     return result
 
@@ -115,8 +111,23 @@ def _rows(run: Timeline, other: Timeline) -> list[Step]:
     return [step for step in run if not is_between_passes(step)]
 
 
-def _differs(diff: Diff) -> bool:
+def _differs(diff: Diff, last: Compared | None) -> bool:
+    """Most rows move neither program, and most of the rest move one function."""
+    if last and last.diff:
+        if diff.old is last.diff.old and diff.new is last.diff.new:
+            return last.differs
+        left, right = _moved(last.diff.old, diff.old), _moved(last.diff.new, diff.new)
+        if left is not None and right is not None and not (last.differs or diff.focus.location):
+            before, after = diff.old.children, diff.new.children
+            pairs = ((before.get(key), after.get(key)) for key in left + right)
+            if all(old and new and equivalent(old, new) for old, new in pairs):
+                return False
     return not equivalent(diff.old, diff.new) and (not diff.focus.location or any(diff.stats()))
+
+
+def _moved(before: Container, after: Container) -> list[str] | None:
+    has_same_ends = before.head.text is after.head.text and before.tail.text is after.tail.text
+    return revised_keys(before.children, after.children) if has_same_ends else None
 
 
 def _aligned(

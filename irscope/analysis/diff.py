@@ -13,7 +13,8 @@ from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.pairing import Pair, pair_pieces
 from irscope.bounded import BoundedCache
 from irscope.forked import on_both_cores
-from irscope.ir.node import Container, Piece
+from irscope.ir.node import Container, Node, Piece
+from irscope.ir.revised import findings
 from irscope.ir.store import decode
 from irscope.progress import Checkpoint, unattended
 from irscope.timeline.program import Program
@@ -274,14 +275,17 @@ class Diff:
 
 def _without_guesses(root: Container, other: Container) -> Container:
     """A function that only one side has patched together is not known to differ."""
+    ours, theirs = (findings(side.children, _is_guess) for side in (root, other))
     guesses = {
-        key: theirs
-        for key, ours in root.children.items()
-        if isinstance(ours, Piece)
-        and isinstance(theirs := other.children.get(key), Piece)
-        and ours.approximate != theirs.approximate
+        key: other.children[key]
+        for key in ours.keys() ^ theirs.keys()
+        if all(isinstance(side.children.get(key), Piece) for side in (root, other))
     }
-    return root.holding(root.children | guesses) if guesses else root
+    return root.replacing(guesses) if guesses else root
+
+
+def _is_guess(node: Node) -> bool:
+    return isinstance(node, Piece) and node.approximate
 
 
 def count_ops(piece: Piece, focus: Focus = EVERYTHING) -> Counter[bytes]:

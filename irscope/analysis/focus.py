@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from irscope.errors import IrscopeError
 from irscope.ir.language import Language
@@ -18,8 +19,7 @@ _IN_MESSAGE = re.compile(
 _NOTHING = Store().intern(b"")
 
 
-@dataclass(frozen=True, slots=True)
-class Location:
+class Location(NamedTuple):
     file: str
     line: int
 

@@ -1,18 +1,19 @@
 """Turns any number that can be had for each piece into a total for each step, in one short sum."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from operator import mul
 
 from irscope.analysis.focus import EVERYTHING, Focus
-from irscope.ir.node import Node, Piece, pieces
+from irscope.ir.node import Container, Node, Piece, differing
 from irscope.ir.store import Text
 from irscope.progress import Checkpoint, unattended
 from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
 
 _Entries = tuple[list[int], list[int]]  # pieces by number, and how many of each came or went
+_NO_ENTRIES: _Entries = ([], [])
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,23 +67,24 @@ class Ledger:
         return counts
 
     def _entries(self, old: Node | None, new: Node) -> _Entries:
-        change = Counter[int]()
-        self._subtract(old, new, change)
-        kept = {number: times for number, times in change.items() if times}
-        return list(kept), list(kept.values())
-
-    def _subtract(self, old: Node | None, new: Node | None, change: Counter[int]) -> None:
         if old is new:
+            return _NO_ENTRIES
+        change: dict[int, int] = {}
+        self._subtract(old, new, change)
+        return list(compress(change, change.values())), list(filter(None, change.values()))
+
+    def _subtract(self, old: Node | None, new: Node | None, change: dict[int, int]) -> None:
+        if not (isinstance(old, Container) and isinstance(new, Container)):
+            self._add(old, -1, change)
+            self._add(new, 1, change)
             return
-        if old is None or new is None or isinstance(old, Piece) or isinstance(new, Piece):
-            for node, sign in ((old, -1), (new, 1)):
-                for piece, _ in pieces(node) if node else ():
-                    change[self.number(piece)] += sign
-            return
-        self._subtract(old.head, new.head, change)
-        self._subtract(old.tail, new.tail, change)
-        for key, child in new.children.items():
-            if (was := old.children.get(key)) is not child:
-                self._subtract(was, child, change)
-        for key in old.children.keys() - new.children.keys():
-            self._subtract(old.children[key], None, change)
+        for was, now in differing(old, new):
+            self._subtract(was, now, change)
+
+    def _add(self, node: Node | None, sign: int, change: dict[int, int]) -> None:
+        if isinstance(node, Container):
+            for part in (node.head, *node.children.values(), node.tail):
+                self._add(part, sign, change)
+        elif node and node.text.size:
+            number = self.number(node)
+            change[number] = change.get(number, 0) + sign

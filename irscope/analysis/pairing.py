@@ -1,9 +1,10 @@
 """Pairs the pieces of two programs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from irscope.ir.node import Container, Node, Piece, Scope
+from irscope.ir.revised import revised_keys
 from irscope.ir.sequences import common_pairs
 from irscope.ir.similarity import similarity, text_similarity
 
@@ -13,8 +14,7 @@ _RENAMED = 0.6
 _MOST_COMPARISONS = 400
 
 
-@dataclass(frozen=True, slots=True)
-class Side:
+class Side(NamedTuple):
     piece: Piece
     path: Scope
     line: int  # of its first line in the program, from 0
@@ -25,8 +25,7 @@ class Side:
         return self.path[:-1] if self.path and self.path[-1] in (HEAD, TAIL) else self.path
 
 
-@dataclass(frozen=True, slots=True)
-class Pair:
+class Pair(NamedTuple):
     old: Side | None
     new: Side | None
     moved: bool = False  # among its siblings, or to another parent
@@ -69,6 +68,10 @@ def _pair(
         if any(sides):
             pairs.append(Pair(*sides, moved))
         return
+    if old and new and not (moved or everything) and (few := _revised_parts(old, new)) is not None:
+        for before, after in few:
+            _pair(before, after, False, everything, pairs)
+        return
     old_parts, new_parts = _parts(old), _parts(new)
     matches = _match(old_parts, new_parts)
     old_keys = list(old_parts)
@@ -99,6 +102,23 @@ def _side(place: _Place | None) -> Side | None:
     if place and isinstance(place[0], Piece) and place[0].text.size:
         return Side(place[0], *place[1:])
     return None
+
+
+def _revised_parts(old: _Place, new: _Place) -> list[tuple[_Place, _Place]] | None:
+    """The children that differ, if the containers are the same but for a few of them."""
+    first, second = old[0], new[0]
+    if not (isinstance(first, Container) and isinstance(second, Container)) or old[1] != new[1]:
+        return None
+    keys = revised_keys(first.children, second.children)
+    if keys is None or first.head is not second.head or first.tail is not second.tail:
+        return None
+
+    def child(node: Container, place: _Place, key: str) -> _Place:
+        _, path, line, indent = place
+        return node.children[key], (*path, key), line + node.line_of(key), indent + node.indent
+
+    found = [(child(first, old, key), child(second, new, key)) for key in keys]
+    return sorted(found, key=lambda pair: pair[1][2])
 
 
 def _parts(place: _Place | None) -> dict[str, _Place]:
@@ -176,7 +196,7 @@ def _with_relocations(pairs: list[Pair]) -> list[Pair]:
     for pair in pairs:
         if pair.new and not pair.old and (origin := gone.pop(name(pair.new), None)):
             found.add(origin)
-            result.append(replace(pair, old=origin, moved=True))
+            result.append(pair._replace(old=origin, moved=True))
         else:
             result.append(pair)
     return [pair for pair in result if pair.new or pair.old not in found]

@@ -1,8 +1,8 @@
 """What the user typed, as a pattern that counts lines."""
 
 import re
-from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 import pcre2
 
@@ -22,8 +22,7 @@ class Mode(StrEnum):
     REGEX = "regex"
 
 
-@dataclass(frozen=True, slots=True)
-class Query:
+class Query(NamedTuple):
     text: str
     mode: Mode = Mode.AUTO
     any_names: bool = False

@@ -3,8 +3,7 @@
 import argparse
 from argparse import ArgumentParser
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from irscope.errors import IrscopeError
 
@@ -149,8 +148,7 @@ def _completion(parser: ArgumentParser) -> None:
     parser.add_argument("shell", choices=["bash", "zsh", "tcsh"])
 
 
-@dataclass(frozen=True, slots=True)
-class Subcommand:
+class Subcommand(NamedTuple):
     summary: str
     example: str
     arguments: Callable[[ArgumentParser], None]

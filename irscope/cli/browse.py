@@ -51,7 +51,6 @@ def browse(
     if isinstance(source, PathSource):
         source.start_listing()
     _attach_terminal()
-    gc.disable()  # importing makes many objects and no garbage
 
     from irscope.render.theme import load_theme
     from irscope.tui.app import BrowserApp

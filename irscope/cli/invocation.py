@@ -65,7 +65,8 @@ class Invocation:
         return self.load(self.source)
 
     def load(self, source: Source) -> Timeline:
-        timeline = load(source, self.checkpoint)
+        is_about_one_pass = hasattr(self.options, "step")
+        timeline = load(source, self.checkpoint, lazily=is_about_one_pass)
         for notice in timeline.notices[:_MOST_NOTICES]:
             self.output.note(notice)
         if len(timeline.notices) > _MOST_NOTICES:

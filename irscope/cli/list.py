@@ -1,5 +1,7 @@
 """irscope list"""
 
+from itertools import chain, starmap
+
 from irscope.analysis.diff import Diff, Stats
 from irscope.analysis.status import status_in
 from irscope.cli.invocation import Invocation, row_json
@@ -24,7 +26,7 @@ def run(invocation: Invocation) -> int:
         return 0
     shown = [row for row in rows if getattr(options, "all", False) or not is_idle_wrapper(row[0])]
     titles = header("row", "pass", "status", "scope", "lines" * with_stats, "")
-    invocation.output.table([titles, *(_cells(*row) for row in shown)], right=[0])
+    invocation.output.table(chain([titles], starmap(_cells, shown)), right=[0])
     return 0
 
 

@@ -18,7 +18,7 @@ _ALLOCATOR_HINT_BYTES = 8 << 20
 
 def main() -> NoReturn:
     # Timelines are millions of small objects with few cycles, and scanning them is wasted time.
-    gc.set_threshold(1_000_000, 20, 50)
+    gc.disable()
     # Freeing one large block teaches glibc to reuse memory for dumps, not to map it anew for each.
     bytes(_ALLOCATOR_HINT_BYTES)
     for number in (signal.SIGHUP, signal.SIGTERM):

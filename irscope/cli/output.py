@@ -3,12 +3,12 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from irscope.render.text import Line, line_width, plain, visible, visible_lines
+from irscope.render.text import Line, Part, line_width, plain, visible, visible_lines
 
 if TYPE_CHECKING:
     from irscope.ir.language import Language
@@ -78,22 +78,21 @@ class Output:
         """Paints one line of IR."""
         return _code_painter(self.paint, language, tint) if self.is_coloured else visible
 
-    def table(self, rows: Sequence[Sequence[Line]], right: Iterable[int] = ()) -> None:
-        sizes = [max(map(line_width, column)) for column in zip(*rows, strict=True)]
-        right = set(right)
+    def table(self, rows: Iterable[Sequence[Line]], right: Container[int] = ()) -> None:
+        paint = self.paint if self.is_coloured else plain
 
-        def padded(row: Sequence[Line]) -> Line:
-            line: Line = []
-            for at, (cell, size) in enumerate(zip(row, sizes, strict=True)):
-                gap = (" " * (size - line_width(cell)), "")
-                line += (
-                    [gap, *cell, ("  ", "")]
-                    if at in right
-                    else [*cell, gap, ("  ", "")] * bool(size)
-                )
-            return line[:-1]
+        @cache
+        def painted(*cell: Part) -> tuple[str, int]:
+            size = line_width(list(cell))
+            return paint(list(cell)) if size else "", size
 
-        self.lines(map(padded, rows))
+        columns, painted_rows = [], ([painted(*cell) for cell in row] for row in rows)
+        for at, cells in enumerate(zip(*painted_rows, strict=True)):
+            if size := max(width for _, width in cells):
+                pad = str.rjust if at in right else str.ljust
+                padded = {cell: pad(cell[0], len(cell[0]) + size - cell[1]) for cell in set(cells)}
+                columns.append(map(padded.__getitem__, cells))
+        self.rows(map(str.rstrip, map("  ".join, zip(*columns, strict=True))))
 
     def json(self, value: object) -> None:
         import json

@@ -1,12 +1,14 @@
 """irscope who"""
 
+from collections.abc import Iterator
+
 from irscope.analysis.ledger import Ledger
-from irscope.analysis.search import search
+from irscope.analysis.search import Search, search
 from irscope.cli.invocation import Invocation, row_json
 from irscope.cli.output import header
 from irscope.errors import IrscopeError
 from irscope.render.summary import delta_part, heat, pass_name
-from irscope.render.text import visible
+from irscope.render.text import Line, visible
 from irscope.timeline.step import Status, Step
 
 NOTHING_FOUND = 1
@@ -31,28 +33,29 @@ def run(invocation: Invocation) -> int:
             ]
         )
         return status
-    table, previous = [header("row", "pass", "lines", "change")], 0
-    for row in found.counts:
-        moved = row.count != previous or bool(row.delta)
-        if moved or not (options.changes or _is_idle(row.step)):
-            unexplained = row.count - previous != (row.delta or 0) and row.step.index > 0
-            table.append(
-                [
-                    [(str(row.step.index), "muted")],
-                    [(pass_name(row.step), "strong" if row.delta else "")],
-                    [(str(row.count), heat(row.count, found.peak))],
-                    [
-                        delta_part(row),
-                        *([(" ?" if row.delta else "?", "warning")] if unexplained else []),
-                    ],
-                ]
-            )
-        previous = row.count
-    output.table(table, right=[0, 2, 3])
+    output.table(_table(found, changes_only=options.changes), right=[0, 2, 3])
     mode = " (as a regex)" if found.matcher.is_regex else ""
     story = f"{mode}: {'; '.join(found.story)}."
     output.lines([[], [(visible(options.query), "strong"), (visible(story), "")]])
     return status
+
+
+def _table(found: Search, *, changes_only: bool) -> Iterator[list[Line]]:
+    yield header("row", "pass", "lines", "change")
+    previous = 0
+    for row in found.counts:
+        step, count, delta = row.step, row.count, row.delta
+        if count != previous or delta or not (changes_only or _is_idle(step)):
+            change = [delta_part(row)]
+            if count - previous != (delta or 0) and step.index > 0:
+                change.append((" ?" if delta else "?", "warning"))
+            yield [
+                [(str(step.index), "muted")],
+                [(pass_name(step), "strong" if delta else "")],
+                [(str(count), heat(count, found.peak))],
+                change,
+            ]
+        previous = count
 
 
 def _is_idle(step: Step) -> bool:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from functools import partial
 from io import BufferedIOBase
+from typing import NamedTuple
 
 import pcre2
 from xxhash import xxh3_64
@@ -15,15 +16,19 @@ Opener = Callable[[], BufferedIOBase]
 
 FOLDED = re.compile("⟨[^⟩,]+, ([0-9a-f]{12})⟩")
 _FOLDED_BYTES = re.compile(r"⟨[\w. ]+, ([0-9a-f]{12})⟩".encode())
-# Two searches, because each alone has a literal start that PCRE2 scans for with SIMD.
+# Two searches, because each alone starts with a rare pair of bytes that PCRE2 scans for with SIMD.
 _HEX = pcre2.compile(rb'"0x(?=[0-9A-Fa-f]{256})')
-_LIST = pcre2.compile(rb'dense<(?=\[[^>"\n]{1024})')
+_LIST = pcre2.compile(rb'<\[(?<=dense<\[)(?=[^>"\n]{1023})')
 _LOOKAHEAD = 1040
 _BLOCK = 4 * MIB
 
 
 def file_opener(path: str) -> Opener:
-    return lambda: open(path, "rb")
+    return partial(_open, path)
+
+
+def _open(path: str) -> BufferedIOBase:
+    return open(path, "rb")
 
 
 def human_size(size: float) -> str:
@@ -34,8 +39,7 @@ def human_size(size: float) -> str:
     return f"{size:.4g} GiB"
 
 
-@dataclass(frozen=True, slots=True)
-class _Place:
+class _Place(NamedTuple):
     opener: Opener
     offset: int
     length: int
@@ -49,6 +53,9 @@ class Constants:
 
     def remember(self, key: str, opener: Opener, offset: int, length: int) -> None:
         self._places.setdefault(key, _Place(opener, offset, length))
+
+    def merge(self, other: "Constants") -> None:
+        self._places = other._places | self._places
 
     def preview(self, key: str, size: int) -> bytes:
         place = self._places.get(key)
@@ -104,7 +111,7 @@ class ConstantFolder:
         parts: list[bytes] = []
         position = self._consume(data, 0, base, parts) if self._closer else 0
         starts = [(match.end(), b'"') for match in _HEX.finditer(data, position)]
-        starts += [(match.end(), b">") for match in _LIST.finditer(data, position)]
+        starts += [(match.end() - 1, b">") for match in _LIST.finditer(data, position)]
         for start, closer in sorted(starts):
             if start > position:
                 parts.append(data[position:start])

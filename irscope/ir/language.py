@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from irscope.ir.node import Container, Node, Piece, text_blocks
 from irscope.ir.store import Text
@@ -21,8 +20,7 @@ STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 SKIP_STRINGS = STRING + rb"(*SKIP)(*F)|"
 
 
-@dataclass(frozen=True, slots=True)
-class Extent:
+class Extent(NamedTuple):
     """How much of the text after a banner is the dump. The rest is messages."""
 
     end: int
@@ -30,8 +28,7 @@ class Extent:
     settled: bool  # nothing that the compiler may yet write can belong to it
 
 
-@dataclass(frozen=True, slots=True)
-class LineRole:
+class LineRole(NamedTuple):
     """What a masked line does to the names in scope."""
 
     defines: int = 0  # how many of its names, from the first, it defines
@@ -39,20 +36,32 @@ class LineRole:
     opens: bool = False
 
 
+class Outline(NamedTuple):
+    node: Node
+    extent: Extent
+    aliases: tuple[tuple[bytes, bytes], ...] = ()  # the name and value of each that it uses
+
+
 class Outliner(ABC):
     """Turns dumps into nodes, reusing what it has already seen in one source."""
 
     @abstractmethod
-    def outline(self, body: bytes) -> Node:
-        """The node for the text of one dump."""
+    def outline(self, text: bytes) -> Outline | None:
+        """The dump at the start of the text, or None if it is cut off."""
 
     @abstractmethod
     def outline_file(self, text: bytes) -> Container:
         """The program in a file that may have been written by hand."""
 
+    def lessons(self) -> object:
+        """What these dumps showed that bears on how the source's other dumps read."""
+        return None
 
-@dataclass(frozen=True, slots=True)
-class Splice:
+    def learn(self, lessons: object) -> None:  # noqa: B027 - most dumps stand alone
+        """Take in the lessons of an outliner that had other dumps of the same source."""
+
+
+class Splice(NamedTuple):
     function: Piece
     is_own_work: bool  # no earlier pass can have made what is new in it
 
@@ -82,6 +91,10 @@ class Language(ABC):
     names: bytes
     # Token kind and its regex, in order of priority, without capturing groups.
     tokens: tuple[tuple[str, str], ...]
+
+    @abstractmethod
+    def __reduce__(self) -> str:
+        """The name of the one instance in its module, so that a pickle refers to it."""
 
     @abstractmethod
     def extent(self, data: bytes) -> Extent | None:

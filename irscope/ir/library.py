@@ -1,5 +1,7 @@
 """Everything that the dumps of one source share."""
 
+from typing import NamedTuple
+
 from irscope.ir.constants import Constants
 from irscope.ir.language import Language, Outliner
 from irscope.ir.node import Piece
@@ -28,9 +30,16 @@ class AliasNames:
         self.names[self.values[chosen]] = chosen
 
 
+class Lessons(NamedTuple):
+    """What a library knows besides its pieces."""
+
+    constants: Constants
+    outlining: dict[Language, object]
+
+
 class Library:
-    def __init__(self) -> None:
-        self.store = Store()
+    def __init__(self, store: Store | None = None) -> None:
+        self.store = store or Store()
         self.constants = Constants()
         self.aliases = AliasNames()
         self._outliners: dict[Language, Outliner] = {}
@@ -41,9 +50,26 @@ class Library:
             self._outliners[language] = language.outliner(self)
         return self._outliners[language]
 
+    def lessons(self) -> Lessons:
+        outlining = {language: own.lessons() for language, own in self._outliners.items()}
+        return Lessons(self.constants, outlining)
+
+    def learn(self, lessons: Lessons) -> None:
+        self.constants.merge(lessons.constants)
+        for language, outlining in lessons.outlining.items():
+            self.outliner(language).learn(outlining)
+
     def piece(
         self, language: Language, op: str, symbol: str | None, text: bytes, located: bytes | None
     ) -> Piece:
         """The one piece with this content."""
-        key = (op, symbol, self.store.intern(text), self.store.intern(located) if located else None)
+        intern = self.store.intern
+        return self.piece_of(
+            language, op, symbol, intern(text), intern(located) if located else None
+        )
+
+    def piece_of(
+        self, language: Language, op: str, symbol: str | None, text: Text, located: Text | None
+    ) -> Piece:
+        key = (op, symbol, text, located)
         return self._pieces.get(key) or self._pieces.setdefault(key, Piece(language, *key))

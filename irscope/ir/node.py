@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate, compress, filterfalse, takewhile
+from operator import attrgetter, is_not
 from typing import TYPE_CHECKING
 
+from irscope.ir.revised import Revised, as_dict, revised, revised_keys
 from irscope.ir.store import Text
 
 if TYPE_CHECKING:
@@ -16,6 +19,7 @@ NAMELESS = "no-symbol-name"
 # The op of a function in a language that has only one kind.
 FUNCTION = "function"
 _ORDINAL = "\0"
+_is_partial = attrgetter("partial")
 
 
 def name_of(op: str, symbol: str | None) -> str:
@@ -74,7 +78,13 @@ class Container(_Op):
     __slots__ = ("_lines", "_symbols", "children", "head", "partial", "seen", "tail")
 
     def __init__(
-        self, head: Piece, children: dict[str, Node], tail: Piece, *, seen: bool = True
+        self,
+        head: Piece,
+        children: Mapping[str, Node],
+        tail: Piece,
+        *,
+        seen: bool = True,
+        partial: bool | None = None,
     ) -> None:
         self.language, self.op, self.symbol = head.language, head.op, head.symbol
         self.name = head.name
@@ -82,12 +92,22 @@ class Container(_Op):
         self.children = children
         self.tail = tail
         self.seen = seen
-        self.partial: bool = not seen or any([child.partial for child in children.values()])  # noqa: C419 - faster
+        if partial is None:
+            partial = not seen or any(map(_is_partial, children.values()))
+        self.partial: bool = partial
         self._lines = -1
         self._symbols: frozenset[str] | None = None
 
     def holding(self, children: dict[str, Node]) -> Container:
         return Container(self.head, children, self.tail, seen=self.seen)
+
+    def replacing(self, changes: dict[str, Node]) -> Container:
+        """With other nodes in place of some of its children."""
+        partial: bool | None = self.partial or any(map(_is_partial, changes.values()))
+        if self.partial and any(self.children[key].partial for key in changes):
+            partial = None
+        children = revised(self.children, changes)
+        return Container(self.head, children, self.tail, seen=self.seen, partial=partial)
 
     @property
     def indent(self) -> int:
@@ -97,23 +117,52 @@ class Container(_Op):
     @property
     def line_count(self) -> int:
         if self._lines < 0:
-            inner = sum(child.line_count for child in self.children.values())
-            self._lines = self.head.line_count + inner + self.tail.line_count
+            self._lines = self.line_of(None) + self.tail.line_count
         return self._lines
+
+    def line_of(self, key: str | None) -> int:
+        """How many of its lines come before a child, or (None) before its tail."""
+        children = self.children
+        if not isinstance(children, Revised):
+            earlier = takewhile(lambda item: item[0] != key, children.items())
+            return self.head.line_count + sum([child.line_count for _, child in earlier])
+        base, worked_out = children.base, children.worked_out
+        if "starts" not in worked_out:
+            starts = accumulate([child.line_count for child in base.values()], initial=0)
+            worked_out["starts"] = dict(zip([*base, None], enumerate(starts), strict=True))
+        position, line = (starts := worked_out["starts"])[key]
+        for other, child in children.changes.items():
+            if starts[other][0] < position:
+                line += child.line_count - base[other].line_count
+        return self.head.line_count + int(line)
 
     @property
     def symbols(self) -> frozenset[str]:
         """Every symbol defined inside, at any depth."""
         if self._symbols is None:
-            found = {child.symbol for child in self.children.values() if child.symbol}
-            for child in self.children.values():
-                if isinstance(child, Container):
-                    found |= child.symbols
-            self._symbols = frozenset(found)
+            children = self.children
+            if isinstance(children, Revised) and all(
+                _same_function(children.base[key], child) for key, child in children.changes.items()
+            ):
+                if "symbols" not in children.worked_out:
+                    children.worked_out["symbols"] = _symbols_in(children)
+                self._symbols = children.worked_out["symbols"]
+            else:
+                self._symbols = _symbols_in(children)
         return self._symbols
 
 
 Node = Piece | Container
+
+
+def _same_function(old: Node, new: Node) -> bool:
+    return isinstance(old, Piece) and isinstance(new, Piece) and old.symbol == new.symbol
+
+
+def _symbols_in(children: Mapping[str, Node]) -> frozenset[str]:
+    nodes = children.values()
+    inner = (child.symbols for child in nodes if isinstance(child, Container))
+    return frozenset([child.symbol for child in nodes if child.symbol]).union(*inner)
 
 
 def keyed(nodes: Iterable[Node]) -> dict[str, Node]:
@@ -133,6 +182,22 @@ def find(node: Node | None, scope: Scope) -> Node | None:
     for key in scope:
         node = node.children.get(key) if isinstance(node, Container) else None
     return node
+
+
+def differing(old: Container, new: Container) -> list[tuple[Node | None, Node | None]]:
+    """The parts under one key that are not the very same. Of thousands, there is often one."""
+    keys = revised_keys(old.children, new.children)
+    if keys is None:
+        before, after = as_dict(old.children), as_dict(new.children)
+        keys = list(compress(after, map(is_not, map(before.get, after), after.values())))
+        if len(before) != len(after) or not all(map(before.__contains__, keys)):
+            keys += filterfalse(after.__contains__, before)
+    found = [(old.children.get(key), new.children.get(key)) for key in keys]
+    if old.head is not new.head:
+        found.append((old.head, new.head))
+    if old.tail is not new.tail:
+        found.append((old.tail, new.tail))
+    return found
 
 
 def pieces(node: Node, indent: int = 0) -> Iterator[tuple[Piece, int]]:

@@ -3,6 +3,7 @@
 import os
 import threading
 import weakref
+from typing import Protocol
 
 from xxhash import xxh3_64_intdigest
 
@@ -10,6 +11,13 @@ from irscope.limits import MIB
 
 # Holds all the distinct IR of a 343 MB IREE compile, and leaves room for the rest under 300 MB.
 MEMORY_BUDGET = 112 * MIB
+
+
+class Shelf(Protocol):
+    def read(self, offset: int, size: int) -> bytes: ...
+
+
+Held = bytes | tuple[Shelf, int]
 
 
 class _Overflow:
@@ -36,17 +44,19 @@ class _Overflow:
 class Text:
     """Whole lines of UTF-8, without the last line break."""
 
-    __slots__ = ("_held", "_lines", "digest", "fingerprint", "size")
+    __slots__ = ("_lines", "digest", "fingerprint", "held", "shape", "size")
 
-    def __init__(self, digest: int, size: int, held: bytes | tuple[_Overflow, int]) -> None:
+    def __init__(self, digest: int, size: int, held: Held) -> None:
         self.digest = digest
         self.size = size
-        self.fingerprint: int | None = None  # filled in by irscope.ir.wiring
-        self._held = held
+        # Hashes without names, and with names resolved. Filled in by irscope.ir.wiring.
+        self.shape: int | None = None
+        self.fingerprint: int | None = None
+        self.held = held
         self._lines = -1
 
     def read(self) -> bytes:
-        held = self._held
+        held = self.held
         return held if isinstance(held, bytes) else held[0].read(held[1], self.size)
 
     @property
@@ -59,7 +69,8 @@ class Text:
 class Store:
     def __init__(self, budget: int = MEMORY_BUDGET) -> None:
         self._texts: dict[int, Text] = {}
-        self._room = budget
+        self._budget = budget
+        self.held = 0  # in memory
         self._overflow: _Overflow | None = None
 
     def intern(self, data: bytes) -> Text:
@@ -67,13 +78,22 @@ class Store:
         known = self._texts.get(digest)
         if known is not None:
             return known
-        held: bytes | tuple[_Overflow, int] = data
-        if len(data) <= self._room:
-            self._room -= len(data)
-        else:
-            self._overflow = self._overflow or _Overflow()
-            held = (self._overflow, self._overflow.append(data))
-        return self._texts.setdefault(digest, Text(digest, len(data), held))
+        return self._texts.setdefault(digest, Text(digest, len(data), self._hold(data)))
+
+    def adopt(self, text: Text) -> Text:
+        """A text from another store. It stays where it is if the budget has room for it."""
+        if text.digest not in self._texts:
+            if self.held + text.size > self._budget:
+                return self.intern(text.read())
+            self.held += text.size
+        return self._texts.setdefault(text.digest, text)
+
+    def _hold(self, data: bytes) -> Held:
+        if self.held + len(data) <= self._budget:
+            self.held += len(data)
+            return data
+        self._overflow = self._overflow or _Overflow()
+        return self._overflow, self._overflow.append(data)
 
 
 def decode(data: bytes) -> str:

@@ -11,9 +11,11 @@ from operator import contains, itemgetter
 from typing import NamedTuple
 
 import pcre2
+from xxhash import xxh3_64_intdigest
 
 from irscope.ir.language import MASK, Language, LineRole
 from irscope.ir.node import Container, Node, Piece, text_blocks
+from irscope.ir.revised import revised_keys
 from irscope.progress import Checkpoint, unattended
 
 _SHAPES_KEPT = 50_000
@@ -64,8 +66,7 @@ def masked(text: bytes, language: Language) -> bytes:
     return result
 
 
-@dataclass(frozen=True, slots=True)
-class Wiring:
+class Wiring(NamedTuple):
     lines: list[bytes]  # masked, without indentation
     starts: list[int]  # the first name of each line, and then the number of names
     definitions: list[int]  # for each name, the name that defines it
@@ -180,9 +181,14 @@ def equivalent(old: Node, new: Node) -> bool:
     if isinstance(old, Piece) and isinstance(new, Piece):
         return old.text.digest == new.text.digest or _equivalent_pieces(old, new)
     if isinstance(old, Container) and isinstance(new, Container):
+        keys = revised_keys(old.children, new.children)
+        before, after = (
+            side.values() if keys is None else map(side.__getitem__, keys)
+            for side in (old.children, new.children)
+        )
         return (
             len(old.children) == len(new.children)
-            and all(map(equivalent, old.children.values(), new.children.values()))
+            and all(map(equivalent, before, after))
             and equivalent(old.head, new.head)
             and equivalent(old.tail, new.tail)
         )
@@ -193,8 +199,11 @@ def _equivalent_pieces(old: Piece, new: Piece) -> bool:
     """Most pairs differ in something far cheaper to find than their wiring."""
     if old.line_count != new.line_count or old.name != new.name:
         return False
-    if old.text.fingerprint is None or new.text.fingerprint is None:
-        bare = [masked(p.text.read(), p.language).translate(None, b" \t") for p in (old, new)]
-        if bare[0] != bare[1]:
-            return False
-    return fingerprint(old) == fingerprint(new)
+    return _shape(old) == _shape(new) and fingerprint(old) == fingerprint(new)
+
+
+def _shape(piece: Piece) -> int:
+    text = piece.text
+    if text.shape is None:
+        text.shape = xxh3_64_intdigest(masked(text.read(), piece.language).translate(None, b" \t"))
+    return text.shape

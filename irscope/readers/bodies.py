@@ -1,18 +1,9 @@
 """Turns the text after a banner into a node, once for each distinct text."""
 
-from dataclasses import dataclass
-
 from xxhash import xxh3_64_intdigest
 
-from irscope.ir.language import Extent, Language
+from irscope.ir.language import Language, Outline
 from irscope.ir.library import Library
-from irscope.ir.node import Node
-
-
-@dataclass(frozen=True, slots=True)
-class Body:
-    node: Node
-    extent: Extent
 
 
 class Bodies:
@@ -20,18 +11,30 @@ class Bodies:
 
     def __init__(self, library: Library) -> None:
         self.library = library
-        self._known: dict[int, Body] = {}
+        self.files: dict[tuple[str, int], int] = {}  # the digest of a path, as written at a time
+        self._known: dict[int, Outline] = {}
+        self._unused: dict[int, Outline] = {}
 
-    def known(self, text: bytes | memoryview) -> tuple[int, Body | None]:
+    def known(self, text: bytes | memoryview) -> tuple[int, Outline | None]:
         digest = xxh3_64_intdigest(text)
-        return digest, self._known.get(digest)
+        return digest, self.get(digest)
 
-    def parse(self, text: bytes, language: Language, digest: int | None = None) -> Body | None:
+    def get(self, digest: int) -> Outline | None:
+        outline = self._known.get(digest)
+        if outline is None and (outline := self._unused.pop(digest, None)):
+            self._known[digest] = outline
+            for name, value in outline.aliases:
+                self.library.aliases.offer(name, value)
+        return outline
+
+    def parse(self, text: bytes, language: Language, digest: int) -> Outline | None:
         """None if the text is cut off."""
-        extent = language.extent(text)
-        if extent is None:
-            return None
-        body = Body(self.library.outliner(language).outline(text[: extent.end]), extent)
-        if digest is not None:
-            self._known[digest] = body
-        return body
+        outline = self.library.outliner(language).outline(text)
+        if outline:
+            self._known[digest] = outline
+        return outline
+
+    def absorb(self, other: "Bodies") -> None:
+        """Aliases are named as each dump is first used, so it never shows who outlined it."""
+        self._unused |= other._known
+        self.files |= other.files

@@ -2,18 +2,16 @@
 
 import os
 import re
-from functools import partial
 
-from irscope.errors import IrscopeError
-from irscope.ir.constants import file_opener
 from irscope.ir.library import Library
 from irscope.ir.llvm.language import LLVM
-from irscope.ir.node import Node
+from irscope.progress import Checkpoint
 from irscope.readers.banner import Banner, Moment, Printed, Unit
 from irscope.readers.banners import parse_banner
 from irscope.readers.bodies import Bodies
 from irscope.readers.dump import Dump, Reading
-from irscope.readers.lines import clean, read_text
+from irscope.readers.dump_files import DumpFile, DumpFiles
+from irscope.readers.lines import clean
 from irscope.readers.listing import Entry, Listing
 
 _FILE_NAME = re.compile(
@@ -28,7 +26,9 @@ def is_dump_directory(listing: Listing) -> bool:
     return any(not entry.folders and _FILE_NAME.fullmatch(entry.name) for entry in listing.entries)
 
 
-def read_dump_directory(root: str, listing: Listing, *, all_files: bool) -> Reading:
+def read_dump_directory(
+    root: str, listing: Listing, checkpoint: Checkpoint, *, all_files: bool
+) -> Reading:
     notices, named = list(listing.notices), _Named()
     for entry in listing.entries:
         if not entry.folders and (parts := _FILE_NAME.fullmatch(entry.name)):
@@ -49,8 +49,9 @@ def read_dump_directory(root: str, listing: Listing, *, all_files: bool) -> Read
         )
     bodies = Bodies(Library())
     entries = _in_order(named)
-    dumps = (_dump(os.path.join(root, e.name), e, named[e], bodies) for e in entries)
-    return Reading(tuple(dumps), bodies.library, notices=tuple(notices))
+    dumps = tuple(_dump(os.path.join(root, e.name), e, named[e], bodies) for e in entries)
+    DumpFiles(dumps, bodies).finish(checkpoint)  # only their text shows what the passes ran on
+    return Reading(dumps, bodies.library, notices=tuple(notices))
 
 
 def _execution_order(parts: re.Match[str]) -> tuple[str, int, int]:
@@ -90,20 +91,8 @@ def _leftovers(named: _Named) -> set[Entry]:
 def _dump(path: str, entry: Entry, parts: re.Match[str], bodies: Bodies) -> Dump:
     banner = parse_banner(clean(entry.first_line))
     if banner and banner.unit and banner.printed is Printed.IR:
-        return Dump(banner, path, partial(_load, path, bodies))
+        return Dump(banner, path, DumpFile(path, entry, LLVM, bodies))
     moment = Moment.BEFORE if parts["moment"] == "before" else Moment.AFTER
     problem = entry.problem or ("it has no IR dump banner" if entry.size else "it is empty")
     banner = Banner(LLVM, moment, parts["name"], parts["name"], unit=Unit.UNSTATED)
     return Dump(banner, path, None, f"{path}: {problem}")
-
-
-def _load(path: str, bodies: Bodies) -> Node:
-    try:
-        text = read_text(file_opener(path), bodies.library.constants).partition(b"\n")[2]
-    except OSError as error:
-        raise IrscopeError(error.strerror) from error
-    digest, body = bodies.known(text)
-    body = body or bodies.parse(text, LLVM, digest)
-    if body is None:
-        raise IrscopeError("it is cut off before the end of its IR")
-    return body.node

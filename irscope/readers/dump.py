@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple, Protocol
 
 from irscope.errors import IrscopeError
 from irscope.ir.library import Library
 from irscope.ir.node import Container, Node, Scope
+from irscope.progress import Checkpoint
 from irscope.readers.banners import Banner
 from irscope.readers.messages import Message
 
@@ -90,8 +92,14 @@ class Dump:
         return content
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Unread(Protocol):
+    """Dumps that are read on demand, and are quicker to read all at once."""
+
+    def start(self) -> None: ...
+    def finish(self, checkpoint: Checkpoint) -> None: ...
+
+
+class Reading(NamedTuple):
     """A source as read so far. Each scope's dumps are in the order in which they were written."""
 
     dumps: tuple[Dump, ...]
@@ -102,3 +110,4 @@ class Reading:
     killed_by: str = ""  # the signal that ended the compiler, where irscope ran it
     # irscope ran the compiler, so every pass is here and the reports are ours, not messages.
     captured: bool = False
+    unread: Unread | None = None

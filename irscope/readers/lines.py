@@ -1,6 +1,7 @@
 """A file's bytes as clean whole lines, with large constants folded."""
 
 import re
+from io import BufferedIOBase
 
 import pcre2
 
@@ -8,7 +9,9 @@ from irscope import limits
 from irscope.errors import IrscopeError
 from irscope.ir.constants import ConstantFolder, Constants, Opener, human_size
 
-BLOCK_BYTES = 2 * limits.MIB
+# Small enough to stay in the processor's cache while it is scanned several times.
+BLOCK_BYTES = limits.MIB // 2
+_USUAL_LINE_BYTES = 4096
 _BOM = b"\xef\xbb\xbf"
 _COLOUR = pcre2.compile(rb"\x1b\[[0-9;:]*[mK]")
 _LINE_END = pcre2.compile(rb"\r+\n")
@@ -92,6 +95,15 @@ class LineFeed:
         return pcre2.sub(_TIMESTAMP, b"", lines) if self._stamped else lines
 
 
+def read_block(file: BufferedIOBase, size: int) -> bytes:
+    """About that much, to the end of a line if one is near: a split line costs two copies."""
+    start = file.tell()
+    file.seek(start + size)
+    size += len(file.readline(min(size, _USUAL_LINE_BYTES)))
+    file.seek(start)
+    return file.read(size)
+
+
 def read_text(opener: Opener, constants: Constants, already_read: bytes | None = None) -> bytes:
     """One whole dump file."""
     feed = LineFeed(constants, opener)
@@ -99,7 +111,7 @@ def read_text(opener: Opener, constants: Constants, already_read: bytes | None =
         return feed.feed(already_read, last=True)
     parts, size = [], 0
     with opener() as file:
-        while block := file.read(BLOCK_BYTES):
+        while block := read_block(file, BLOCK_BYTES):
             parts.append(feed.feed(block))
             size += len(parts[-1])
             check_dump_size(size)

@@ -3,17 +3,25 @@
 import os
 import re
 import stat
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import chain, groupby
+from operator import add, itemgetter
 from typing import NamedTuple
 
 from irscope import limits
 from irscope.errors import IrscopeError
+from irscope.forked import on_both_cores
 from irscope.ir.languages import SUFFIXES
 from irscope.progress import Checkpoint, unattended
 from irscope.readers.lines import check_dump_count
 
-IR_SUFFIXES = SUFFIXES
 _COUNTERS = re.compile(r"(?:\d+_)+")
 _HEAD_BYTES = 512
+_FILES_WORTH_A_FORK = 2000
+
+_File = tuple[tuple[str, ...], str]  # the first two fields of an entry
+_Facts = tuple[tuple[int, ...], int, int, bytes, str]  # the rest
 
 
 class Entry(NamedTuple):
@@ -32,59 +40,90 @@ class Listing(NamedTuple):
     notices: list[str]
 
 
-def list_folder(root: str, checkpoint: Checkpoint = unattended) -> Listing:
+def list_folder(root: str, checkpoint: Checkpoint = unattended, *, alone: bool = False) -> Listing:
+    """`alone` leaves the other core to the caller."""
     listing = Listing([], {}, [])
-    pending: list[tuple[str, ...]] = [()]
-    lines: dict[bytes, bytes] = {}
-    while pending:
-        folders = pending.pop()
-        path = os.path.join(root, *folders)
-        if len(folders) > limits.SCOPE_DEPTH:
-            raise IrscopeError(f"{root}: folders nest more than {limits.SCOPE_DEPTH} deep")
-        try:
-            folder = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
-        except OSError as error:
-            if not folders:
-                raise
-            listing.notices.append(f"skipped {path}: {error.strerror}")
-            continue
-        try:
-            listing.folder_times[folders] = os.fstat(folder).st_mtime_ns
-            for item in list(os.scandir(folder)):
-                name = item.name
-                if name.startswith("."):
-                    continue
-                if item.is_dir(follow_symlinks=False):
-                    pending.append((*folders, name))
-                elif name.endswith(IR_SUFFIXES):
-                    listing.entries.append(_entry(folder, folders, name, lines))
-                else:
-                    kind = "a symbolic link" if item.is_symlink() else "not a dump file"
-                    listing.notices.append(f"skipped {os.path.join(path, name)}: it is {kind}")
-        finally:
-            os.close(folder)
-        check_dump_count(len(listing.entries))
-        checkpoint("")
+    files = list(_walk(root, listing, checkpoint))
+    if alone or len(files) < _FILES_WORTH_A_FORK:
+        halves: Iterable[list[_Facts]] = [_examine(root, files)]
+    else:
+        halves = on_both_cores(partial(_examine, root), files)
+    listing.entries.extend(map(Entry._make, map(add, files, chain(*halves))))
     return listing
 
 
-def _entry(folder: int, folders: tuple[str, ...], name: str, lines: dict[bytes, bytes]) -> Entry:
+def _walk(root: str, listing: Listing, checkpoint: Checkpoint) -> Iterator[_File]:
+    pending: list[tuple[str, ...]] = [()]
+    count = 0
+    while pending:
+        folders = pending.pop()
+        path = os.sep.join((root, *folders)) if folders else root
+        if len(folders) > limits.SCOPE_DEPTH:
+            raise IrscopeError(f"{root}: folders nest more than {limits.SCOPE_DEPTH} deep")
+        try:
+            written, items = os.stat(path).st_mtime_ns, list(os.scandir(path))
+        except OSError as error:
+            if not folders:
+                raise
+            listing.notices.append(f"skipped {os.path.join(root, *folders)}: {error.strerror}")
+            continue
+        listing.folder_times[folders] = written
+        for item in items:
+            name = item.name
+            if name.startswith("."):
+                continue
+            if item.is_dir(follow_symlinks=False):
+                pending.append((*folders, name))
+            elif name.endswith(SUFFIXES):
+                count += 1
+                yield folders, name
+            else:
+                kind = "a symbolic link" if item.is_symlink() else "not a dump file"
+                shown = os.path.join(root, *folders, name)
+                listing.notices.append(f"skipped {shown}: it is {kind}")
+        check_dump_count(count)
+        checkpoint("")
+
+
+def _examine(root: str, files: Sequence[_File]) -> list[_Facts]:
+    found: list[_Facts] = []
+    lines: dict[bytes, bytes] = {}
+    for folders, group in groupby(files, itemgetter(0)):
+        names = [name for _, name in group]
+        try:
+            folder = os.open(os.sep.join((root, *folders)), os.O_RDONLY | os.O_DIRECTORY)
+        except OSError as error:
+            found += [(_counters(name), 0, 0, b"", error.strerror or str(error)) for name in names]
+            continue
+        try:
+            found += [_facts(folder, name, lines) for name in names]
+        finally:
+            os.close(folder)
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _counters(name: str) -> tuple[int, ...]:
     prefix = _COUNTERS.match(name)
-    counters = tuple(map(int, prefix[0][:-1].split("_"))) if prefix else ()
+    return tuple(map(int, prefix[0][:-1].split("_"))) if prefix else ()
+
+
+def _facts(folder: int, name: str, lines: dict[bytes, bytes]) -> _Facts:
+    counters = _counters(name)
     try:
         # Without O_NONBLOCK, opening a FIFO would wait for a writer.
         file = os.open(name, os.O_RDONLY | os.O_NONBLOCK, dir_fd=folder)
         try:
             status = os.fstat(file)
             if not stat.S_ISREG(status.st_mode):
-                return Entry(folders, name, counters, 0, 0, b"", "it is not a regular file")
+                return (counters, 0, 0, b"", "it is not a regular file")
             head = os.read(file, _HEAD_BYTES)
             if b"\n" not in head:
                 head += os.read(file, 256 * _HEAD_BYTES)
         finally:
             os.close(file)
     except OSError as error:
-        return Entry(folders, name, counters, 0, 0, b"", error.strerror or str(error))
+        return (counters, 0, 0, b"", error.strerror or str(error))
     line = head[: head.find(b"\n") + 1 or _HEAD_BYTES]
     line = lines.setdefault(line, line)
-    return Entry(folders, name, counters, status.st_size, status.st_mtime_ns, line, "")
+    return (counters, status.st_size, status.st_mtime_ns, line, "")

@@ -1,6 +1,8 @@
 """The banners of LLVM's two pass managers, of its code generator and of -print-changed."""
 
 import re
+from functools import lru_cache
+from sys import intern
 
 from irscope.ir.llvm.language import LLVM
 from irscope.readers.banner import Banner, Moment, Printed, Unit
@@ -40,11 +42,12 @@ def llvm_banner(line: str) -> Banner | None:
         unit, symbols = _unit(target)
     # Only -print-changed names what the pass ran on without making the banner a comment.
     on_change = prefix is None and bool(legacy["function"] if legacy else has_target)
+    # A log names a few passes and functions many thousands of times.
     return Banner(
         LLVM,
         _MOMENTS[moment],
-        name,
-        title,
+        intern(name),
+        intern(title),
         unit=unit,
         symbols=symbols,
         printed=printed,
@@ -52,6 +55,7 @@ def llvm_banner(line: str) -> Banner | None:
     )
 
 
+@lru_cache(maxsize=256)
 def _unit(target: str) -> tuple[Unit, tuple[str, ...]]:
     if target == "[module]":
         return Unit.MODULE, ()

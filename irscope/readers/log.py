@@ -1,160 +1,26 @@
 """Reads a log in one pass, and can go on reading as it grows."""
 
 import os
-import re
+import sys
 import weakref
 import zlib
-from copy import copy
 from functools import partial
 from io import BufferedIOBase
 
-import pcre2
 from xxhash import xxh3_64
 
 from irscope import limits
 from irscope.errors import IrscopeError
-from irscope.ir.constants import Opener
+from irscope.ir.constants import Constants, Opener
 from irscope.ir.library import Library
-from irscope.ir.store import Store
-from irscope.readers.banner import Banner, Printed
-from irscope.readers.banners import BANNER_HINT, parse_banner
+from irscope.progress import Checkpoint, unattended
+from irscope.readers import ahead
 from irscope.readers.bodies import Bodies
-from irscope.readers.dump import Dump, Reading
-from irscope.readers.lines import BLOCK_BYTES, LineFeed, check_dump_count, check_dump_size
-from irscope.readers.messages import Message, message
+from irscope.readers.dump import Reading
+from irscope.readers.lines import BLOCK_BYTES, LineFeed, read_block
+from irscope.readers.log_parser import LogParser
 
-_HINT = pcre2.compile(BANNER_HINT)
-# What a banner can follow on its line: a closing brace, or under 2>&1 any buffered stdout.
-_BEFORE_BANNER = re.compile(
-    rb"\}(?: loc\(.*?\))?(?=// -----// )|.+?(?=// -----// IR Dump (?:Before|After) .* //----- //\n)"
-)
-_TORN = re.compile(rb'^[^"\n]*// -----// IR Dump', re.MULTILINE)
-_FENCE = re.compile(rb"^(?:```|~~~)\w*$", re.MULTILINE)
-_LONGEST_BANNER = 1 << 20
-# Messages are read seldom and can be huge, so few of them stay in memory.
-_MESSAGE_BUDGET = 8 * limits.MIB
-_TORN_NOTICE = (
-    "threads wrote over each other's dumps, which cannot be repaired; "
-    "rerun with --mlir-disable-threading"
-)
-
-
-class LogParser:
-    """Splits clean lines into dumps and messages."""
-
-    def __init__(self, name: str, library: Library) -> None:
-        self._name = name
-        self._bodies = Bodies(library)
-        self._message_store = Store(_MESSAGE_BUDGET)
-        self._dumps: list[Dump] = []
-        self._messages: list[Message] = []
-        self._said = b""  # the latest messages, held so that a trickle becomes one message
-        self._banner: Banner | None = None
-        self._body: list[bytes] = []
-        self._tried_size = 0
-        self._torn = False
-
-    def feed(self, lines: bytes) -> None:
-        position = searched = 0
-        view = memoryview(lines)
-        for hint in _HINT.finditer(lines):
-            at = hint.start()
-            if at < searched:
-                continue
-            start, searched = lines.rfind(b"\n", 0, at) + 1, lines.find(b"\n", at) + 1
-            brace = _BEFORE_BANNER.match(lines, start)
-            line = lines[brace.end() if brace else start : searched]
-            banner = parse_banner(line) if len(line) < _LONGEST_BANNER else None
-            if banner is None:
-                self._torn = self._torn or bool(_TORN.match(line))
-                continue
-            self._take(lines[position : brace.end()] + b"\n" if brace else view[position:start])
-            self._banner, position = banner, searched
-        if self._banner is None:
-            self._say(lines[position:])
-        elif position < len(lines):
-            self._body.append(lines[position:])
-            size = sum(map(len, self._body))
-            check_dump_size(size)
-            # Looking only when the text has doubled keeps a huge dump linear.
-            if size > 2 * self._tried_size and size > 4 * BLOCK_BYTES:
-                self.settle()
-
-    def settle(self) -> None:
-        """End the open dump if its text shows that it is over."""
-        if self._banner is None:
-            return
-        self._body = [b"".join(self._body)]
-        self._tried_size = len(self._body[0])
-        extent = self._banner.language.extent(self._body[0])
-        if extent and extent.settled:
-            self._take(b"")
-
-    def ending_with(self, lines: bytes) -> "LogParser":
-        """A copy for which the log ends here. This one can still go on."""
-        ended = copy(self)
-        ended._dumps, ended._messages = list(self._dumps), list(self._messages)
-        ended._body = list(self._body)
-        ended.feed(lines)
-        ended._take(b"")
-        return ended
-
-    def reading(self, *, finished: bool) -> Reading:
-        last = self._message(self._said)
-        trailing = (*self._messages, last) if last else tuple(self._messages)
-        notices = (f"{self._name}: {_TORN_NOTICE}",) if self._torn else ()
-        return Reading(tuple(self._dumps), self._bodies.library, trailing, notices, finished)
-
-    def _take(self, rest: bytes | memoryview) -> None:
-        """Close the open dump, or the open messages, with the last of their text."""
-        banner, self._banner = self._banner, None
-        if banner is None:
-            self._say(bytes(rest))
-            return
-        text = b"".join([*self._body, rest]) if self._body else rest
-        self._body, self._tried_size = [], 0
-        if banner.printed is Printed.NO_PASS:
-            self._say(bytes(text))
-            return
-        self._flush()
-        origin = f"{self._name}, dump {len(self._dumps) + 1}"
-        dump = Dump(banner, origin, None, messages=tuple(self._messages))
-        self._messages = []
-        self._dumps.append(dump)
-        check_dump_count(len(self._dumps))
-        if banner.printed is not Printed.IR:
-            self._say(bytes(text))
-            return
-        digest, body = self._bodies.known(text)
-        try:
-            body = body or self._bodies.parse(bytes(text), banner.language, digest)
-        except IrscopeError as error:
-            dump.problem = f"{origin}: {error}"
-            return
-        if body is None:
-            dump.problem = f"{origin}: it is cut off before the end of its IR"
-            self._say(bytes(text))
-        elif self._torn and _TORN.search(text):
-            dump.problem = f"{origin}: {_TORN_NOTICE}"
-        else:
-            dump.content = body.node
-            dump.top_level = body.extent.top_level or banner.whole_program
-            if body.extent.end < len(text):
-                self._say(bytes(text[body.extent.end :]))
-
-    def _say(self, text: bytes) -> None:
-        self._said += text
-        if len(self._said) >= BLOCK_BYTES:
-            self._flush()
-
-    def _flush(self) -> None:
-        if self._said and (said := self._message(self._said)):
-            self._messages.append(said)
-        self._said = b""
-
-    def _message(self, text: bytes) -> Message | None:
-        unfenced = _FENCE.sub(b"", text) if b"```" in text or b"~~~" in text else text
-        return message(unfenced, self._message_store)
+_SIP_BYTES = 1 << 16
 
 
 def _unzipped(opener: Opener) -> BufferedIOBase:
@@ -164,6 +30,20 @@ def _unzipped(opener: Opener) -> BufferedIOBase:
     file = gzip.GzipFile(fileobj=packed)
     weakref.finalize(file, packed.close)
     return file
+
+
+def _outline_part(opener: Opener, part: int, bodies: Bodies) -> None:
+    """The dumps that begin in one part. The reader keeps track of constants and messages."""
+    feed, parser = LineFeed(Constants(), opener), LogParser("", bodies, sys.maxsize)
+    with opener() as file:
+        file.seek(part * ahead.PART_BYTES)
+        while file.tell() < (part + 1) * ahead.PART_BYTES and (
+            block := read_block(file, BLOCK_BYTES)
+        ):
+            parser.feed(feed.feed(block))
+        last = parser.open_dump
+        while last is not None and last == parser.open_dump and (block := file.read(_SIP_BYTES)):
+            parser.feed(feed.feed(block))
 
 
 class LogReader:
@@ -178,15 +58,20 @@ class LogReader:
         weakref.finalize(self, self._file.close)
         self.library = Library()
         self._feed = LineFeed(self.library.constants, self._open)
-        self._parser = LogParser(name, self.library)
+        self._bodies = Bodies(self.library)
+        self._parser = LogParser(name, self._bodies)
+        self._ahead: ahead.ReadAhead | None = None
         self._text_size = 0
         self._digest = xxh3_64()
         self.offset = 0
 
-    def advance(self) -> bool:
+    def advance(self, checkpoint: Checkpoint = unattended) -> bool:
         """Read one more block. False at the end of what has been written so far."""
+        if not self._zipped:
+            self._keep_helper_ahead(checkpoint)
         try:
-            block = self._file.read(BLOCK_BYTES)
+            file = self._file
+            block = file.read(BLOCK_BYTES) if self._zipped else read_block(file, BLOCK_BYTES)
             lines = self._feed.feed(block)
             self.offset += len(block)
             self._digest.update(block)
@@ -218,6 +103,15 @@ class LogReader:
                 digest.update(block)
                 left -= len(block)
         return digest.digest() == self._digest.digest()
+
+    def _keep_helper_ahead(self, checkpoint: Checkpoint) -> None:
+        part = self.offset // ahead.PART_BYTES
+        if self._ahead is None or part >= self._ahead.parts.stop:
+            if self._ahead:
+                self._ahead.reach(part, checkpoint)
+            parts = range(part, os.fstat(self._file.fileno()).st_size // ahead.PART_BYTES + 1)
+            self._ahead = ahead.ReadAhead(self._bodies, parts, partial(_outline_part, self._open))
+        self._ahead.reach(part, checkpoint)
 
     def _refuse_bomb(self) -> None:
         packed = self._file.fileobj.tell()  # type: ignore[attr-defined]

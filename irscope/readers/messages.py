@@ -1,8 +1,8 @@
 """Whatever a compiler wrote between its dumps."""
 
 import re
-from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import pcre2
 
@@ -30,8 +30,7 @@ _DEBUG_HINT = re.compile(r"-debug-only=[\w,-]+")
 _HEADLINE_LENGTH = 600
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(NamedTuple):
     text: Text
     severity: Severity
     headline: str  # the line that shows the severity

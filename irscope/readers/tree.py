@@ -1,18 +1,17 @@
 """Reads what --mlir-print-ir-tree-dir wrote. Order comes from the counters in the file names."""
 
 import os
-from functools import partial
 
 from irscope.errors import IrscopeError
-from irscope.ir.constants import file_opener
 from irscope.ir.library import Library
 from irscope.ir.mlir.language import MLIR
-from irscope.ir.node import NAMELESS, Container, Node
+from irscope.ir.node import NAMELESS, Container
 from irscope.readers.banners import Banner, Moment, parse_banner
 from irscope.readers.bodies import Bodies
 from irscope.readers.dump import Dump, Reading
+from irscope.readers.dump_files import DumpFile, DumpFiles
 from irscope.readers.leftovers import claim_one_counter, leftovers
-from irscope.readers.lines import BLOCK_BYTES, clean, read_text, refuse_binary
+from irscope.readers.lines import clean, refuse_binary
 from irscope.readers.listing import Entry, Listing
 
 
@@ -78,7 +77,9 @@ class TreeReader:
         self._dumps = {entry: self._dumps.get(entry) or self._dump(entry) for entry in entries}
         self._mark_gaps(entries)
         self.began = min((entry.written for entry in entries if entry.written), default=0)
-        return Reading(tuple(self._dumps.values()), self._bodies.library, notices=tuple(notices))
+        dumps = tuple(self._dumps.values())
+        unread = DumpFiles(dumps, self._bodies)
+        return Reading(dumps, self._bodies.library, notices=tuple(notices), unread=unread)
 
     def _dump_files(self, listing: Listing, notices: list[str]) -> list[Entry]:
         """The entries whose counters fit their depth, which also shows where in a tree we are."""
@@ -101,7 +102,7 @@ class TreeReader:
         path = self._path(entry)
         folders = (self._opened + entry.folders)[-len(entry.counters) :][1:]
         if banner := _banner(entry):
-            load = partial(self._load, path, entry)
+            load = DumpFile(path, entry, MLIR, self._bodies)
             return Dump(
                 banner, path, load, folders=folders, top_level=not folders or banner.whole_program
             )
@@ -115,28 +116,6 @@ class TreeReader:
             problem = "it is cut off before the end of its banner" if entry.size else "it is empty"
         banner = Banner(MLIR, Moment.AFTER, name, name)
         return Dump(banner, path, None, f"{path}: {problem}", folders)
-
-    def _load(self, path: str, entry: Entry) -> Node:
-        digest = body = None
-        try:
-            file = os.open(path, os.O_RDONLY)
-            try:
-                small = os.read(file, entry.size) if entry.size <= BLOCK_BYTES else None
-                if small is not None:
-                    digest, body = self._bodies.known(memoryview(small)[len(entry.first_line) :])
-                constants = self._bodies.library.constants
-                text = b"" if body else read_text(file_opener(path), constants, small)
-                rewritten = os.fstat(file).st_mtime_ns != entry.written
-            finally:
-                os.close(file)
-        except OSError as error:
-            raise IrscopeError(error.strerror) from error
-        if rewritten:
-            raise IrscopeError("it was rewritten while irscope was reading the tree")
-        body = body or self._bodies.parse(text.partition(b"\n")[2], MLIR, digest)
-        if body is None:
-            raise IrscopeError("it is cut off before the end of its IR")
-        return body.node
 
     def _root_children(self, entry: Entry) -> set[str] | None:
         root = self._dumps.setdefault(entry, self._dump(entry)).node

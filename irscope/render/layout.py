@@ -1,9 +1,9 @@
 """Decides what a diff shows and what it folds."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 from irscope.analysis.diff import Diff, Kind, PieceDiff, Span
 from irscope.analysis.pairing import Pair, pair_pieces
@@ -31,8 +31,7 @@ _MOST_REWIRED_SHOWN = 200
 _FEWEST_GROUPED = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Layout:
+class Layout(NamedTuple):
     context: int = 3
     split: bool = False
     whole: bool = False  # the new program, all of it, and nothing of the old

@@ -1,7 +1,7 @@
 """Paints the rows of a document."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from irscope.analysis.diff import Kind, Stats
 from irscope.analysis.pairing import Side
@@ -39,8 +39,7 @@ def side_of(row: Row, is_old: bool) -> tuple[Side, int]:
     return side, row.old if is_old else row.new
 
 
-@dataclass(frozen=True, slots=True)
-class Painter:
+class Painter(NamedTuple):
     digits: int
     locations: bool = False
     raw: bool = False

@@ -45,7 +45,7 @@ def build(reading: Reading) -> Timeline:
             "only some passes were dumped, so changes between dumps are not blamed on any pass; "
             f"{runs[0].banner.language.after_all_flag} dumps them all",
         )
-    return Timeline(tuple(steps), reading.library, notices, reading.finished)
+    return Timeline(tuple(steps), reading.library, notices, reading.finished, reading.unread)
 
 
 def _with_input(rows: list[Row]) -> list[Row]:
@@ -67,12 +67,13 @@ def _with_input(rows: list[Row]) -> list[Row]:
 
 def _is_selective(runs: list[Run], rows: list[Row]) -> bool:
     """Whether the dumps look like those of --mlir-print-ir-after=PASS, not of every pass."""
-    passes = [
-        run for run in runs if run.banner.moment in (Moment.BEFORE, Moment.AFTER) and run.dumps
-    ]
-    positions = sum(bool(row[0].dumps) and row[0].banner.moment is not Moment.INPUT for row in rows)
-    if len({run.banner.name for run in passes}) == 1 and positions > 1:
+    moments = (Moment.BEFORE, Moment.AFTER)
+    passes = [run for run in runs if (run.after or run.before) and run.banner.moment in moments]
+    dumped = (row for row in rows if row[0].dumps and row[0].banner.moment is not Moment.INPUT)
+    if len({run.banner.name for run in passes}) == 1 and len(list(dumped)) > 1:
         return True
+    if all(run.after for run in passes):
+        return False
     # A call-graph pass may split its component, which then has fewer functions after it.
     passes = [run for run in passes if run.component is None]
     languages = {run.banner.language for run in passes if run.after and not run.before}
@@ -134,4 +135,4 @@ def _mark_compiles(steps: list[Step]) -> None:
     for step in steps:
         if (number := step.runs[0].compile) not in seen:
             seen.add(number)
-            step.remarks.append(f"compile {number + 1} begins here, on another program")
+            step.remarks += (f"compile {number + 1} begins here, on another program",)

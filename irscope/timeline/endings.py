@@ -20,8 +20,8 @@ def with_culprit(runs: list[Run], reading: Reading) -> list[Run]:
     last = runs[-1]
     culprit = Run(Banner(last.banner.language, Moment.BEFORE, UNKNOWN_PASS), (), last.compile)
     for run in runs:
-        run.messages = [said for said in run.messages if said not in reading.trailing]
-    culprit.messages = list(reading.trailing)
+        run.messages = tuple(said for said in run.messages if said not in reading.trailing)
+    culprit.messages = reading.trailing
     return [*runs, culprit]
 
 
@@ -44,9 +44,9 @@ def mark_ending(steps: list[Step], runs: list[Run], reading: Reading) -> None:
     if steps[-1].name == UNKNOWN_PASS:
         steps[-1].verdict = Status.CRASHED
         before_all = runs[-1].banner.language.after_all_flag.replace("after", "before")
-        steps[-1].remarks.append(
+        steps[-1].remarks += (
             f"the compiler crashed{how} after {steps[-2].name}, the last pass known to have "
-            f"worked; rerun with {before_all} to name the pass that was running"
+            f"worked; rerun with {before_all} to name the pass that was running",
         )
         return
     culprit = _unfinished(runs)
@@ -56,6 +56,6 @@ def mark_ending(steps: list[Step], runs: list[Run], reading: Reading) -> None:
     step.verdict = Status.CRASHED if crashed(reading) else Status.FAILED
     if step.verdict is Status.CRASHED:
         where = f" on {step.scope_label(culprit.scope)}" if culprit.scope else ""
-        step.remarks.append(f"the compiler crashed{how} while {step.name} was running{where}")
+        step.remarks += (f"the compiler crashed{how} while {step.name} was running{where}",)
     if not set(reading.trailing) <= set(step.messages):
         step.messages += reading.trailing

@@ -2,6 +2,7 @@
 
 from irscope.ir.language import Language
 from irscope.ir.node import Container, Node, Piece
+from irscope.ir.revised import as_dict
 from irscope.ir.store import encode
 from irscope.readers.banner import Unit
 from irscope.readers.dump import Caveat
@@ -31,7 +32,7 @@ class Knowledge:
     def with_machine_code(self, module: Container) -> Container:
         """A module's dump goes on showing the IR of functions that are machine code by now."""
         kept = {f.name: f for f in self._translated().values() if f.name in module.children}
-        return module.holding(module.children | kept) if kept else module
+        return module.replacing(dict(kept)) if kept else module
 
     def _translated(self) -> dict[str, Piece]:
         return {s: f for s, f in self.functions.items() if f.language is not self._language}
@@ -55,7 +56,7 @@ class Knowledge:
         }
         if self.module is None:
             return unseen.holding(known)
-        old = without_tables(self.module, unseen).children | known
+        old = as_dict(without_tables(self.module, unseen).children) | known
         # Call-graph passes add and remove functions, and print only those that they ran on.
         came_and_went = Unit.CALL_GRAPH in self.ran
         children = {

@@ -1,6 +1,6 @@
 """Splices each row's dumps into the program, reading only as far back as it has to."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from irscope.ir.constants import Constants
 from irscope.ir.node import Container, Node, Scope, find, key_name
@@ -11,8 +11,7 @@ from irscope.timeline.runs import Run
 from irscope.timeline.trees import Update, anything_known, completed, is_nameless, put
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(NamedTuple):
     before: Program
     after: Program
     # `before`, with whatever was not known of it taken from `after`. Only what differs between

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import lru_cache
 
 from irscope.ir.node import Node, Scope
 from irscope.readers.banners import PRINT_IR, Banner, Moment
@@ -11,7 +12,7 @@ from irscope.readers.messages import Message, Severity
 from irscope.timeline.placement import Placed
 
 # Passes known to run other passes, whose dumps come before their own.
-WRAPPERS = re.compile(
+_WRAPPERS = re.compile(
     r"inline|iree-op-pipeline-adaptor|iree-util-fixed-point-iterator|composite-fixed-point-pass"
     r"|iree-hal-(?:translate|configure|link|serialize)-.*|iree-\w+-lower-executable-target"
     r"|iree-convert-to-llvm"
@@ -20,6 +21,11 @@ WRAPPERS = re.compile(
 ADAPTOR = "iree-op-pipeline-adaptor"
 _PIPELINE_OPTION = re.compile(r"(?<![\w-])pipeline=[\w.]+\((.*)")
 _INLINER_PIPELINE = re.compile(r"default-pipeline=\{?([\w-]+)")
+
+
+@lru_cache(maxsize=4096)
+def runs_passes(name: str) -> bool:
+    return bool(_WRAPPERS.fullmatch(name))
 
 
 @dataclass(slots=True, eq=False)
@@ -36,7 +42,7 @@ class Run:
     is_interlude: bool = False  # what a wrapper did between two of the passes that it ran
     defers: bool = False  # the next dump, of the pass around it, accounts for what this one shows
     inferred: Node | None = None  # the result, where a later Before dump shows it
-    messages: list[Message] = field(default_factory=list)
+    messages: tuple[Message, ...] = ()
 
     @property
     def name(self) -> str:
@@ -134,7 +140,7 @@ def _find_adaptor_hosts(runs: list[Run]) -> None:
     hosts: dict[Scope, Run] = {}
     for run in reversed(runs):
         if run.banner.name != ADAPTOR:
-            if WRAPPERS.fullmatch(run.banner.name):
+            if runs_passes(run.banner.name):
                 hosts[run.scope] = run
         elif not run.before and (host := hosts.get(run.scope)):
             run.inside, run.defers = host, following[run.scope] is host
@@ -144,8 +150,10 @@ def _find_adaptor_hosts(runs: list[Run]) -> None:
 def _find_iterated(runs: list[Run]) -> None:
     """A pass that repeats a pipeline edits the IR before each round, so it blurs the first pass."""
     for at, host in enumerate(runs):
-        pipeline = None if host.before else _PIPELINE_OPTION.search(host.banner.options or "")
-        if not pipeline or not WRAPPERS.fullmatch(host.banner.name):
+        if host.before or not runs_passes(host.banner.name):
+            continue
+        pipeline = _PIPELINE_OPTION.search(host.banner.options or "")
+        if not pipeline:
             continue
         names = re.findall(r"[\w-]+", pipeline[1])
         for run in (runs[other] for other in range(at - 1, -1, -1)):

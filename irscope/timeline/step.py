@@ -3,7 +3,7 @@
 from enum import StrEnum
 from functools import cached_property
 
-from irscope.ir.node import Container, Node, Piece, Scope, find, key_name, pieces
+from irscope.ir.node import Container, Node, Piece, Scope, differing, find, key_name, pieces
 from irscope.ir.wiring import equivalent
 from irscope.readers.banners import Moment
 from irscope.readers.dump import Caveat
@@ -11,7 +11,7 @@ from irscope.readers.messages import Message, advice
 from irscope.timeline.program import Program
 from irscope.timeline.replay import Outcome, Replay
 from irscope.timeline.rows import Row
-from irscope.timeline.runs import ADAPTOR, WRAPPERS
+from irscope.timeline.runs import ADAPTOR, runs_passes
 
 
 class Status(StrEnum):
@@ -33,14 +33,16 @@ class Step:
         self.runs = row
         self.options = banner.options  # None where the source did not record them
         self.seconds: float | None = None
-        self.messages: tuple[Message, ...] = tuple(said for run in row for said in run.messages)
-        self.is_wrapper = row[0].is_wrapper or bool(WRAPPERS.fullmatch(self.name))
+        self.messages: tuple[Message, ...] = ()
+        self.is_wrapper = row[0].is_wrapper or runs_passes(self.name)
         self.is_milestone = banner.moment is Moment.MILESTONE
         # The status where it does not depend on the IR.
         self.verdict: Status | None = Status.INPUT if banner.moment is Moment.INPUT else None
-        if any(run.banner.failed for run in row):
-            self.verdict = Status.FAILED
-        self.remarks: list[str] = []
+        for run in row:
+            self.messages += run.messages
+            if run.banner.failed:
+                self.verdict = Status.FAILED
+        self.remarks: tuple[str, ...] = ()
         self._replay = replay
         self._position = position
 
@@ -125,6 +127,8 @@ class Step:
     @cached_property
     def scopes(self) -> list[Scope]:
         """Where the pass ran, in the order of the text."""
+        if len(self.runs) == 1:
+            return [self.runs[0].scope]
         root, ranks = self.after.root, dict[Scope, dict[str, int]]()
 
         def rank(scope: Scope) -> list[int]:
@@ -156,8 +160,12 @@ class Step:
 
     @property
     def problems(self) -> list[str]:
-        dumps = [placed.dump for run in self.runs for placed in run.dumps]
-        return [dump.problem for dump in dumps if dump.node is None and dump.problem]
+        return [
+            placed.dump.problem
+            for run in self.runs
+            for placed in (run.before, run.after)
+            if placed and placed.dump.node is None and placed.dump.problem
+        ]
 
     @property
     def explanations(self) -> list[str]:
@@ -213,7 +221,19 @@ def _same_pieces(old: Node | None, new: Node) -> bool:
         return False
     if equivalent(old, new):
         return True
-    return {p.text.digest for p, _ in pieces(old)} >= {p.text.digest for p, _ in pieces(new)}
+    fresh = [new]
+    if isinstance(old, Container) and isinstance(new, Container):
+        fresh = [now for _, now in differing(old, new) if now]
+    wanted = {piece.text.digest for node in fresh for piece, _ in pieces(node)}
+    return wanted <= _digests(old)
+
+
+def _digests(node: Node) -> set[int]:
+    if isinstance(node, Piece):
+        return {node.text.digest}
+    parts = (node.head, node.tail, *node.children.values())
+    found = {part.text.digest for part in parts if isinstance(part, Piece)}
+    return found.union(*(_digests(part) for part in parts if isinstance(part, Container)))
 
 
 def scope_label(scope: Scope, *roots: Container) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from irscope.errors import IrscopeError
 from irscope.ir.library import Library
 from irscope.progress import Checkpoint, unattended
+from irscope.readers.dump import Unread
 from irscope.timeline.step import Status, Step
 
 _NTH = re.compile(r"(.+):(\d+)")
@@ -18,6 +19,7 @@ class Timeline:
     library: Library
     notices: tuple[str, ...] = ()
     finished: bool = True
+    unread: Unread | None = None
 
     def __iter__(self) -> Iterator[Step]:
         return iter(self.steps)
@@ -31,8 +33,10 @@ class Timeline:
 
     def read_all(self, checkpoint: Checkpoint = unattended) -> None:
         """Read every dump now, as questions about the whole timeline need."""
-        for done, step in enumerate(self.steps):
-            checkpoint(f"reading pass {done + 1} of {len(self.steps)}")
+        if self.unread:
+            self.unread.finish(checkpoint)
+        for step in self.steps:
+            checkpoint("")
             _ = step.outcome
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from irscope.ir.node import NAMELESS, Container, Node, Scope, key_name
+from irscope.ir.revised import as_dict
 
 Update = tuple[Scope, Node]
 
@@ -16,29 +17,35 @@ def put(root: Container, updates: Iterable[Update]) -> Container:
         else:
             root = node if isinstance(node, Container) else root.holding({node.name: node})
             below.clear()
-    children = root.children
+    children, language = root.children, root.language
+    changes: dict[str, Node] = {}
+    has_new_keys = False
     for key, inner in below.items():
         old = children.get(key)
         scope, node = inner[-1]
         if scope:
-            parent = old if isinstance(old, Container) else root.language.unseen(key)
-            node = put(parent, inner)
-        node = root.language.nested(node, root)
-        if node is old:
-            continue
-        if children is root.children:
-            children = dict(children)
-        if old is None and (renamed := _same_symbol(children, node)):
-            children = {key if k == renamed else k: child for k, child in children.items()}
-        children[key] = node
-    return root if children is root.children else root.holding(children)
+            node = put(old if isinstance(old, Container) else language.unseen(key), inner)
+        node = language.nested(node, root)
+        if node is not old:
+            changes[key] = node
+            has_new_keys |= old is None
+    if has_new_keys:
+        return root.holding(_with_new_keys(as_dict(children), changes))
+    return root.replacing(changes) if changes else root
 
 
-def _same_symbol(children: dict[str, Node], node: Node) -> str | None:
-    """A function keeps its symbol when it is lowered to another op."""
-    if node.symbol is None or len(children) > 2000:
-        return None
-    return next((key for key, child in children.items() if child.symbol == node.symbol), None)
+def _with_new_keys(children: dict[str, Node], changes: dict[str, Node]) -> dict[str, Node]:
+    """A function keeps its symbol, and so its place, when it is lowered to another op."""
+    kept = reversed(children.items())
+    by_symbol = {child.symbol: key for key, child in kept if child.symbol and key not in changes}
+    renamed = {}
+    for key, node in changes.items():
+        old = by_symbol.get(node.symbol or "")
+        if old and key not in children and children[old].op != node.op:
+            renamed[by_symbol.pop(node.symbol or "")] = key
+    if renamed:
+        children = {renamed.get(key, key): child for key, child in children.items()}
+    return children | changes
 
 
 def completed(known: Node, other: Node | None) -> Node:

@@ -163,7 +163,7 @@ class _Tracker:
         """The first pass has left all the other functions as they were."""
         if dump.banner.moment is Moment.AFTER:
             unseen = self._language.unseen("")
-            module = module.holding(module.children | {f.name: unseen for f in ran_on})
+            module = module.replacing({function.name: unseen for function in ran_on})
         banner = Banner(self._language, Moment.INPUT, "(input)", unit=Unit.MODULE)
         self._take_module(Dump(banner, dump.origin, module), module)
 

@@ -1,8 +1,8 @@
 """The one table of keys. It drives the browser, its footer, its help screen and docs/keys.md."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from irscope.render.text import Line, fit
 from irscope.tui.actions import (
@@ -22,8 +22,7 @@ from irscope.tui.state import State
 Action = Callable[[Browser], None]
 
 
-@dataclass(frozen=True, slots=True)
-class Binding:
+class Binding(NamedTuple):
     shown: str
     meaning: str
     actions: dict[str, Action]  # by character, or by Textual's name for a key that has none

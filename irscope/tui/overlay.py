@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from irscope.render.text import Line, crop, fit, under
 
@@ -25,8 +25,7 @@ class Overlay(ABC):
         """What Enter does, once the overlay has closed."""
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
+class Item(NamedTuple):
     line: Line
     action: Callable[[], None] | None = None
 

@@ -1,7 +1,8 @@
 """Works out everything that the centre and the details pane show for one row. Runs in a lane."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from irscope.analysis.blame import Credit, blame
 from irscope.analysis.compare import Compared
@@ -14,7 +15,6 @@ from irscope.progress import Checkpoint
 from irscope.readers.messages import Severity
 from irscope.render.document import Document, Place
 from irscope.render.layout import Layout, lay_out
-from irscope.render.text import Part
 from irscope.timeline.step import Status, Step, scope_label
 from irscope.timeline.timeline import Timeline
 from irscope.tui.entries import Entry
@@ -24,8 +24,7 @@ _FIRST_SCREEN_ROWS = 120
 _QUICK_LINES = 6000
 
 
-@dataclass(frozen=True, slots=True)
-class PageSpec:
+class PageSpec(NamedTuple):
     entry: Entry
     focus: Focus
     layout: Layout
@@ -40,18 +39,18 @@ class PageSpec:
         return not (self.base or self.against or self.messages or self.raw)
 
 
-@dataclass(frozen=True, slots=True)
-class Page:
+class Page(NamedTuple):
     spec: PageSpec
     title: str
     caption: str  # what is shown, if not the pass's own diff
     document: Document
-    notes: list[Part] = field(default_factory=list)
+    error: str = ""  # the compiler's
+    notes: Sequence[str] = ()
     stats: Stats | None = None
     start: Place | None = None
     is_listing: bool = False  # one program, not a diff
     ops: dict[str, int] | None = None
-    scopes: list[tuple[str, Stats]] = field(default_factory=list)
+    scopes: Sequence[tuple[str, Stats]] = ()
     credits: list[Credit] | None = None
 
 
@@ -66,18 +65,18 @@ def pages(
         document = lay_out(Diff(said, said), Layout(whole=True), checkpoint)
         caption = "messages" if step.messages else "no messages"
         yield Page(
-            spec, title, caption, document, _notes(entry)[1:], Stats(), is_listing=True, ops={}
+            spec, title, caption, document, "", _notes(entry), Stats(), is_listing=True, ops={}
         )
         return
     if entry.is_child or (len(step.scopes) == 1 and step.scopes[0]):
         title += f" · {entry.label or step.scope_label(step.scopes[0]).rpartition(' › ')[2]}"
     diff, caption = _diff(spec)
-    page = Page(spec, title, caption, Document([]), _notes(entry))
+    page = Page(spec, title, caption, Document([]), _error(entry), _notes(entry))
     lines = sum(pair.side.piece.line_count for pair in diff.pairs)
     if first_screen and lines > _QUICK_LINES and not spec.layout.whole:
         first = lay_out(diff, spec.layout, checkpoint, first_rows=_FIRST_SCREEN_ROWS)
         if len(first):
-            yield replace(page, document=first)
+            yield page._replace(document=first)
     each = [(piece.pair.side.scope, piece.stats) for piece in diff.piece_diffs(checkpoint)]
     stats = diff.stats()
     if not any(stats):
@@ -85,9 +84,8 @@ def pages(
         if not page.is_listing:
             diff = replace(diff, old=diff.focus.narrow(step.before.root))
     listing = spec.layout.whole or page.is_listing
-    yield replace(
-        page,
-        document=lay_out(diff, replace(spec.layout, whole=listing), checkpoint),
+    yield page._replace(
+        document=lay_out(diff, spec.layout._replace(whole=listing), checkpoint),
         stats=stats,
         is_listing=listing,
         ops=diff.op_changes(checkpoint) if any(stats) else {},
@@ -112,12 +110,12 @@ def _without_changes(page: Page, diff: Diff) -> Page:
     """With no diff to show, show the program, at the scope that the pass ran on."""
     entry, step = page.spec.entry, page.spec.entry.step
     if page.caption:
-        return replace(page, caption=f"{page.caption}: no difference", is_listing=True)
+        return page._replace(caption=f"{page.caption}: no difference", is_listing=True)
     if step.translation:
         caption = step.translation
     elif step.verdict is not Status.INPUT and step.has_unexplained(entry.scope or ()):
         if step.previous.root.seen and not entry.rewrite:
-            return replace(page, caption="not blamed on this pass")
+            return page._replace(caption="not blamed on this pass")
         caption = "first seen"
     else:
         unchanged = step.status is Status.CHANGED or entry.rewrite
@@ -126,19 +124,20 @@ def _without_changes(page: Page, diff: Diff) -> Page:
     node = find(diff.new, scope) if scope else None
     path = (*scope, HEAD) if isinstance(node, Container) else scope
     start = Place(path, 0, is_old=False) if node else None
-    return replace(page, caption=caption, is_listing=True, start=start)
+    return page._replace(caption=caption, is_listing=True, start=start)
 
 
-def _notes(entry: Entry) -> list[Part]:
-    """The compiler's error, if there is one, and then our own notes."""
-    step = entry.step
-    if entry.rewrite:
-        return [("", ""), (entry.rewrite.note, "warning")]
-    worst = step.worst_message
+def _error(entry: Entry) -> str:
+    worst = None if entry.rewrite else entry.step.worst_message
     error = worst.headline if worst and worst.severity >= Severity.ERROR else ""
-    if step.verdict is Status.CRASHED and error.startswith(("PLEASE", "Please", "Stack dump")):
-        error = "M shows the stack trace"
-    return [(error, "error"), *((note, "warning") for note in step.notes)]
+    is_preamble = error.startswith(("PLEASE", "Please", "Stack dump"))
+    return (
+        "M shows the stack trace" if entry.step.verdict is Status.CRASHED and is_preamble else error
+    )
+
+
+def _notes(entry: Entry) -> list[str]:
+    return list(filter(None, [entry.rewrite.note])) if entry.rewrite else entry.step.notes
 
 
 def _credits(timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint) -> list[Credit] | None:

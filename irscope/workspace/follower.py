@@ -3,14 +3,14 @@
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from irscope.errors import Cancelled, IrscopeError
 from irscope.progress import Checkpoint
 from irscope.timeline.timeline import Timeline
 from irscope.workspace.opening import timelines
 from irscope.workspace.source import Source
-from irscope.workspace.watching import Snapshot, wait_for_change
+from irscope.workspace.watching import Snapshot, wait_for_change, wait_while_deleting
 
 _STALE_CHECK_SECONDS = 0.1
 _FILES_WORTH_WAITING_FOR = 300
@@ -19,8 +19,7 @@ _SETTLE_SECONDS = 1.0
 _LAUNCH_NS = 3_000_000_000
 
 
-@dataclass(frozen=True, slots=True)
-class Update:
+class Update(NamedTuple):
     timeline: Timeline | None  # the last good one
     earlier: Timeline | None  # the run before it
     error: str = ""
@@ -79,6 +78,7 @@ class Follower:
                 if not snapshot.last_change or snapshot.last_change > started - _LAUNCH_NS:
                     continue
             wait_for_change(snapshot, self._wake)
+            wait_while_deleting(snapshot, self._wake)
 
     def _read(self, publish: Callable[[Update], None], checkpoint: Checkpoint) -> None:
         # On a rerun, a timeline that shrinks and grows again would lose the user's place.

@@ -1,7 +1,5 @@
 """Gives a reading its row 0."""
 
-from dataclasses import replace
-
 from irscope.errors import IrscopeError
 from irscope.ir.constants import Opener
 from irscope.ir.languages import language_of
@@ -29,4 +27,4 @@ def input_dump(printed: Opener, origin: str, reading: Reading) -> Dump:
 
 
 def with_input(reading: Reading, first: Dump | None) -> Reading:
-    return replace(reading, dumps=(first, *reading.dumps)) if first else reading
+    return reading._replace(dumps=(first, *reading.dumps)) if first else reading

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 
 from irscope.compiler.tool import PassHelp
@@ -13,9 +13,10 @@ from irscope.progress import Checkpoint
 from irscope.readers.dump import Reading
 from irscope.readers.log import LogReader
 from irscope.workspace.inputs import input_dump, with_input
+from irscope.workspace.request import MANIFEST
 from irscope.workspace.source import Source, follow_log, no_dumps
 
-MANIFEST, LOG, INPUT, STDOUT = "irscope-run.json", "dumps.log", "input.mlir", "stdout"
+LOG, INPUT, STDOUT = "dumps.log", "input.mlir", "stdout"
 FORMAT = 1
 
 
@@ -61,7 +62,7 @@ class KeptSource(Source):
         self.run += 1
         reader = LogReader(file_opener(inside(LOG)), inside(LOG))
         yield from follow_log(reader, bool, checkpoint, previews=False)
-        reading = replace(reader.whole(), captured=True, killed_by=killed_by)
+        reading = reader.whole()._replace(captured=True, killed_by=killed_by)
         if not reading.dumps:
             raise no_dumps(inside(LOG), reading, "the command that was kept ran no passes")
         has_input = os.path.exists(inside(INPUT))

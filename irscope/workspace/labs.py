@@ -1,8 +1,8 @@
 """Guided labs: questions in a TOML file, whose answers are worked out from the dumps themselves."""
 
 import tomllib
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from irscope.analysis.ledger import Count, Ledger
 from irscope.analysis.query import Query
@@ -17,8 +17,7 @@ DEMO = BUNDLED / "dumps" / "matmul"
 _ASKS = ("introduces", "removes_last", "replaces", "fails", "count_changed")
 
 
-@dataclass(frozen=True, slots=True)
-class Question:
+class Question(NamedTuple):
     text: str
     dumps: Path
     ask: str
@@ -51,8 +50,7 @@ class Question:
         return [row.step] if row and row.delta else []
 
 
-@dataclass(frozen=True, slots=True)
-class Lab:
+class Lab(NamedTuple):
     name: str
     title: str
     questions: tuple[Question, ...]

@@ -13,7 +13,7 @@ from irscope.timeline.build import build
 from irscope.timeline.timeline import Timeline
 from irscope.workspace.inputs import input_dump, with_input
 from irscope.workspace.paths import PathSource, PipeSource
-from irscope.workspace.request import Request
+from irscope.workspace.request import MANIFEST, Request
 from irscope.workspace.source import Source
 
 
@@ -30,7 +30,7 @@ def source_for(request: Request) -> Source:
         )
     if len(request.paths) == 1 and (path == "-" or _is_stream(path)):
         return PipeSource(request)
-    if os.path.isfile(os.path.join(path, "irscope-run.json")):
+    if os.path.isfile(os.path.join(path, MANIFEST)):
         from irscope.workspace.kept import KeptSource
 
         return KeptSource(request)
@@ -41,10 +41,15 @@ def _is_stream(path: str) -> bool:
     return os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode)
 
 
-def timelines(source: Source, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Timeline]:
+def timelines(
+    source: Source, checkpoint: Checkpoint, *, previews: bool, lazily: bool = False
+) -> Iterator[Timeline]:
+    """`lazily` is for callers that need only a few of the dumps."""
     first: Dump | None = None
     try:
         for reading in source.read(checkpoint, previews=previews):
+            if reading.unread and reading.finished and not lazily:
+                reading.unread.start()
             if source.request.input and not source.request.command:
                 first = first or _given_input(source, source.request.input, reading, checkpoint)
             yield build(with_input(reading, first))
@@ -52,8 +57,8 @@ def timelines(source: Source, checkpoint: Checkpoint, *, previews: bool) -> Iter
         raise IrscopeError(describe(error)) from error
 
 
-def load(source: Source, checkpoint: Checkpoint = unattended) -> Timeline:
-    *_, timeline = timelines(source, checkpoint, previews=False)
+def load(source: Source, checkpoint: Checkpoint = unattended, *, lazily: bool = False) -> Timeline:
+    *_, timeline = timelines(source, checkpoint, previews=False, lazily=lazily)
     return timeline
 
 

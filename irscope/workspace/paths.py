@@ -4,7 +4,6 @@ import os
 import stat
 import threading
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from irscope.errors import IrscopeError
@@ -52,7 +51,7 @@ class PathSource(Source):
     def start_listing(self) -> None:
         """List a folder on another core, while the caller imports the browser."""
         if os.path.isdir(self._path):
-            self._early_listing = Forked(partial(list_folder, self._path))
+            self._early_listing = Forked(partial(list_folder, self._path, alone=True))
 
     def read(self, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Reading]:
         paths = self.request.paths
@@ -72,7 +71,7 @@ class PathSource(Source):
         listing = early.result(checkpoint) if early else list_folder(self._path, checkpoint)
         if not is_tree(listing):
             self.run, self._tree = self.run + 1, None
-            yield self._read_flat_folder(listing)
+            yield self._read_flat_folder(listing, checkpoint)
             return
         if self._tree:
             began = self._tree.began
@@ -83,15 +82,17 @@ class PathSource(Source):
         self.run += 1
         self._tree = TreeReader(self._path, all_files=self.request.all_files)
         if previews and (start := _first_passes(listing)):
-            yield replace(self._tree.read(start), notices=(), finished=False)
+            yield self._tree.read(start)._replace(notices=(), finished=False)
             checkpoint("")
         yield self._tree.read(listing)
 
-    def _read_flat_folder(self, listing: Listing) -> Reading:
+    def _read_flat_folder(self, listing: Listing, checkpoint: Checkpoint) -> Reading:
         from irscope.readers.directory import is_dump_directory, read_dump_directory
 
         if is_dump_directory(listing):
-            return read_dump_directory(self._path, listing, all_files=self.request.all_files)
+            return read_dump_directory(
+                self._path, listing, checkpoint, all_files=self.request.all_files
+            )
         return read_folder(self._path, listing)
 
     def _read_log(self, checkpoint: Checkpoint, previews: bool) -> Iterator[Reading]:

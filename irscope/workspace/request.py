@@ -1,10 +1,12 @@
 """What the user asked to look at."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
+
+# The file that marks a folder as one that `keep` wrote.
+MANIFEST = "irscope-run.json"
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(NamedTuple):
     paths: tuple[str, ...] = ()  # "-" is the standard input
     command: tuple[str, ...] = ()
     input: str | None = None  # the program before the first pass

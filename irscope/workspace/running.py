@@ -76,7 +76,7 @@ class CommandSource(Source):
                 # The compiler and a second reader cannot share the position of one stdin.
                 yield self._completed(preview, checkpoint, wait=self._stdin is not None)
             status = process.poll() or 0
-        reading = replace(reader.whole(), killed_by=signal_name(status))
+        reading = reader.whole()._replace(killed_by=signal_name(status))
         rejected = (flag in complaint(log) for flag in command.family.recent)
         if status and not reading.dumps and self._is_recent and any(rejected):
             self._is_recent = False
@@ -115,7 +115,7 @@ class CommandSource(Source):
                 ):
                     shutil.copyfileobj(source, copy)
             self._input = input_dump(printed.open, path, reading)
-        return with_input(replace(reading, captured=True), self._input)
+        return with_input(reading._replace(captured=True), self._input)
 
     def _check(self, reading: Reading, log: Spool, status: int) -> None:
         name = os.path.basename(self.command.tool)

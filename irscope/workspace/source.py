@@ -53,7 +53,7 @@ def follow_log(
     while True:
         was_open = is_open()
         checkpoint(f"read {human_size(reader.offset)}")
-        if not reader.advance():
+        if not reader.advance(checkpoint):
             if not was_open:
                 return
             time.sleep(_POLL_SECONDS)

@@ -11,6 +11,7 @@ _MOST_FOLDERS_WATCHED = 2000
 # File systems that send no events, such as NFS, are polled at least this far apart.
 _POLL_SECONDS = 1.0
 _POLL_TIME_SHARE = 40
+_DELETING_SECONDS = 0.1
 
 
 class Snapshot:
@@ -21,7 +22,8 @@ class Snapshot:
         self._paths = paths
         self.folders: set[str] = set()
         self._state = 0
-        self._room = most_files or sys.maxsize
+        self._most_files = most_files or sys.maxsize
+        self.files = 0
         self.last_change = 0
         for path in paths:
             for place in (os.path.abspath(path), os.path.realpath(path)):
@@ -33,7 +35,7 @@ class Snapshot:
 
     @property
     def is_whole(self) -> bool:
-        return self._room > 0
+        return self.files < self._most_files
 
     def _add(self, top: str) -> None:
         pending = [top]
@@ -50,12 +52,21 @@ class Snapshot:
                         self._note(item.path, item.stat(follow_symlinks=False))
 
     def _note(self, path: str, status: os.stat_result) -> None:
-        self._room -= 1
+        self.files += 1
         self._state ^= hash((path, status.st_ino, status.st_size, status.st_mtime_ns))
         self.last_change = max(self.last_change, status.st_ctime_ns)
 
+    def again(self) -> "Snapshot":
+        return Snapshot(self._paths)
+
     def is_outdated(self) -> bool:
-        return Snapshot(self._paths)._state != self._state
+        return self.again()._state != self._state
+
+
+def wait_while_deleting(since: Snapshot, interrupt: threading.Event) -> None:
+    """Half of a tree is not a run, and must not take the place of the last good one."""
+    while (now := since.again()).files < since.files and not interrupt.wait(_DELETING_SECONDS):
+        since = now
 
 
 def wait_for_change(since: Snapshot, interrupt: threading.Event) -> None:

@@ -82,8 +82,8 @@ class Replayer:
         if result.status:
             parts = _FAILURE_BANNER.split(text)
             text = parts[-1] if len(parts) > 1 else b""
-        extent = MLIR.extent(text)
-        root = self.library.outliner(MLIR).outline(text[: extent.end]) if extent else None
+        outline = self.library.outliner(MLIR).outline(text)
+        root = outline.node if outline else None
         return State(root if isinstance(root, Container) else None, bool(result.status))
 
 

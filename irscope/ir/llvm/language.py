@@ -75,6 +75,9 @@ class _Llvm(Language):
         blank = Piece(self, MODULE, None, NOTHING, None)
         self._unseen = Container(blank, {}, blank, seen=False)
 
+    def __reduce__(self) -> str:
+        return "LLVM"
+
     def extent(self, data: bytes) -> Extent | None:
         found = layout.layout(data)
         return found and layout.extent(data, found)
@@ -109,7 +112,9 @@ class _Llvm(Language):
     def numbered_like(self, root: Container, dumped: Container) -> Container:
         if root.head is dumped.head or not isinstance(root.head, Numbering):
             return root
-        return Container(dumped.head, root.children, root.tail, seen=root.seen)
+        return Container(
+            dumped.head, root.children, root.tail, seen=root.seen, partial=root.partial
+        )
 
     def source_name(self, root: Container) -> bytes:
         first = next(iter(root.children.values()), None)
@@ -129,6 +134,9 @@ class _Machine(_Llvm):
     name = "machine IR"
     names = machine.NAMES
     tokens = machine.TOKENS
+
+    def __reduce__(self) -> str:
+        return "MACHINE"
 
     def role(self, masked_line: bytes) -> LineRole:
         return LineRole(int(masked_line.startswith(MASK)))

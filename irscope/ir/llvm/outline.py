@@ -5,10 +5,10 @@ import re
 from xxhash import xxh3_64_intdigest
 
 from irscope.errors import IrscopeError
-from irscope.ir.language import Language, Outliner
+from irscope.ir.language import Language, Outline, Outliner
 from irscope.ir.library import Library
 from irscope.ir.llvm import machine, metadata
-from irscope.ir.llvm.layout import Layout, Part, layout, top_level_parts
+from irscope.ir.llvm.layout import Layout, Part, extent, layout, top_level_parts
 from irscope.ir.llvm.module import (
     CLOSING_TABLES,
     LOOP,
@@ -37,11 +37,12 @@ class LlvmOutliner(Outliner):
         self._annotated: dict[tuple[Piece, int], Piece] = {}
         self._blank = Piece(language, MODULE, None, NOTHING, None)
 
-    def outline(self, body: bytes) -> Node:
+    def outline(self, text: bytes) -> Outline | None:
+        found = layout(text)
+        return found and Outline(self._node(text, found), extent(text, found))
+
+    def _node(self, body: bytes, found: Layout) -> Node:
         """A module, a lone function or loop, or else an unseen module with the functions dumped."""
-        found = layout(body)
-        if found is None:
-            raise IrscopeError("it is cut off before the end of its IR")
         if found.is_module:
             return self._module(body, found)
         code = [self._code(body, part) for part in found.parts if part.kind != "declarations"]

@@ -1,7 +1,7 @@
 """Prints a module whose functions may come from different dumps, so that `opt` parses it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from irscope.ir.llvm import metadata
@@ -11,12 +11,13 @@ from irscope.ir.llvm.module import (
     Numbering,
     Patched,
 )
-from irscope.ir.node import FUNCTION, Container, Piece, pieces
+from irscope.ir.node import FUNCTION, Container, Node, Piece, pieces
+from irscope.ir.revised import findings
 from irscope.ir.wiring import equivalent
 
 _STRING = rb'"[^"\n]*"'
 _GLOBAL = rb'@(?:[\w$.-]+|"[^"\n]*")'
-_USED = re.compile(_STRING + rb"|((?!@llvm\.)" + _GLOBAL + rb")")
+_USED = re.compile(rb'"[^"\n]*"|@(?!llvm\.)(?:[\w$.-]+|"[^"\n]*")')
 _DEFINED = re.compile(rb"^(?:(?:define|declare) [^@\n]*)?(" + _GLOBAL + rb")", re.MULTILINE)
 _ENTRY_LABEL = re.compile(rb"^(define .*\n)\d+:\n", re.MULTILINE)
 _HEADER = re.compile(rb"\A(?:; Function Attrs: (.*)\n)?(define .*)")
@@ -24,8 +25,12 @@ _GROUP = re.compile(_STRING + rb"| #(\d+)")
 _STRING_ATTRIBUTE = re.compile(_STRING + rb"(?:=" + _STRING + rb")?")
 _IDS = re.compile(rb"(" + _STRING + rb")|,? ![\w.-]+ !\d+| #\d+")
 _SCOPE_DECLARATION = re.compile(rb"^ .*@llvm\.experimental\.noalias\.scope\.decl.*\n", re.MULTILINE)
-_METADATA_OPERAND = re.compile(rb"(?<!scope\.decl\()metadata !\d")
+_METADATA_OPERAND = re.compile(rb"metadata !\d(?<!scope\.decl\(metadata !\d)")
 _STRIPPED = b"; No dump says what this function's metadata and call attributes were here.\n"
+
+# The symbols that a piece needs and defines, apart from those in the last dump of its module.
+_Novelty = tuple[frozenset[bytes], frozenset[bytes]]
+_UNPRINTABLE: _Novelty = (frozenset([b"!"]), frozenset())
 
 
 def printed(root: Container, *, locations: bool) -> Iterator[bytes]:
@@ -61,15 +66,29 @@ def stands_alone(root: Container) -> bool:
     numbering = root.head
     if not isinstance(numbering, Numbering):
         return False
-    needed: set[bytes] = set()
-    for key, child in root.children.items():
-        if child is numbering.dumped.get(key) or child.op != FUNCTION:
-            continue
-        if isinstance(child, Patched | Container) or child.language is not root.language:
-            return False
-        needed |= _needed(child)
-    needed -= _all_defined(numbering)
-    return not needed or not needed.difference(*(_defined(piece) for piece, _ in pieces(root)))
+    novelties = findings(root.children, _novelty_since(numbering)).values()
+    if _UNPRINTABLE in novelties:
+        return False
+    needed = frozenset().union(*(needs for needs, _ in novelties))
+    return not needed.difference(*(defines for _, defines in novelties))
+
+
+@lru_cache(maxsize=4)
+def _novelty_since(numbering: Numbering) -> Callable[[Node], _Novelty | None]:
+    dumped = {node for node in numbering.dumped.values() if isinstance(node, Piece)}
+    known = frozenset().union(*map(_defined, dumped))
+
+    @lru_cache(maxsize=8192)
+    def novelty(child: Node) -> _Novelty | None:
+        if child in dumped:
+            return None
+        if isinstance(child, Patched | Container) or child.language is not numbering.language:
+            return _UNPRINTABLE
+        needs = _needed(child) - known if child.op == FUNCTION else frozenset()
+        defines = _defined(child) - known
+        return (needs, defines) if needs or defines else None
+
+    return novelty
 
 
 def _functions(root: Container) -> list[Piece]:
@@ -142,20 +161,17 @@ def _without_ids(text: bytes) -> bytes:
     return _IDS.sub(rb"\1", text)
 
 
-@lru_cache(maxsize=8192)
 def _needed(function: Piece) -> frozenset[bytes]:
     """The symbols that it uses. The parser declares intrinsics by itself."""
     text = function.text.read()
     unresolvable = [b"!"] if _METADATA_OPERAND.search(text) else []
-    return frozenset([*filter(None, _USED.findall(text)), *unresolvable]) - _defined(function)
+    used = [word for word in _USED.findall(text) if word.startswith(b"@")]
+    return frozenset([*used, *unresolvable]) - _defined(function)
 
 
 @lru_cache(maxsize=8192)
 def _defined(piece: Piece) -> frozenset[bytes]:
-    return frozenset(_DEFINED.findall(piece.text.read()))
-
-
-@lru_cache(maxsize=4)
-def _all_defined(numbering: Numbering) -> frozenset[bytes]:
-    dumped = (node for node in numbering.dumped.values() if isinstance(node, Piece))
-    return frozenset().union(*map(_defined, dumped))
+    text = piece.text.read()
+    if piece.op == FUNCTION:
+        return frozenset([found[1]] if (found := _DEFINED.search(text)) else [])
+    return frozenset(_DEFINED.findall(text))

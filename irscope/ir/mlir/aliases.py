@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from operator import eq
 
 import pcre2
 
@@ -44,7 +45,16 @@ class Prefixes:
         qualified = _QUALIFIED.match(value)
         if not context or not qualified or (site := context + qualified[2]) in self._known:
             return
-        self._known[site] = qualified[1]
+        self._know(site, qualified[1])
+
+    def merge(self, other: "Prefixes") -> None:
+        for site, pieces in other._waiting.items():
+            self._waiting.setdefault(site, set()).update(pieces)
+        for site, prefix in (other._known | self._known).items():
+            self._know(site, prefix)
+
+    def _know(self, site: bytes, prefix: bytes) -> None:
+        self._known[site] = prefix
         intern = self._library.store.intern
         for piece in self._waiting.pop(site, ()):
             piece.text = intern(self.restore(piece.text.read())[0])
@@ -52,17 +62,18 @@ class Prefixes:
 
     def restore(self, text: bytes) -> tuple[bytes, set[bytes]]:
         """The text with the prefixes known so far, and the sites that still lack one."""
-        if not _STRIPPED.search(text):
-            return text, set()
-        parts, unknown = _STRIPPED.sub(b"\0$0\0", text).split(MASK), set()
-        for at in range(1, len(parts), 2):
-            if context := _context(parts[at - 1][-48:]):
-                site = context + parts[at]
+        parts: list[bytes | memoryview] = []
+        unknown, position = set(), 0
+        for match in _STRIPPED.finditer(text):
+            start, end = match.span()
+            if context := _context(text[max(0, start - 48) : start]):
+                site = context + text[start:end]
                 if site in self._known:
-                    parts[at] = self._known[site] + parts[at]
+                    parts += (memoryview(text)[position:start], self._known[site])
+                    position = start
                 else:
                     unknown.add(site)
-        return b"".join(parts), unknown
+        return b"".join([*parts, memoryview(text)[position:]]) if parts else text, unknown
 
     def revisit(self, piece: Piece, sites: set[bytes]) -> None:
         for site in sites:
@@ -77,6 +88,8 @@ class AliasTable(dict[bytes, bytes]):
     ) -> None:
         super().__init__()
         self._written = dict(DEFINITION.findall(definitions))
+        self.has_aliases = bool(self._written)
+        self.offered: list[tuple[bytes, bytes]] = []
         self._library = library
         self._prefixes = prefixes
         self._depth = 0
@@ -101,6 +114,7 @@ class AliasTable(dict[bytes, bytes]):
             self._depth -= 1
         if not is_location:
             self._library.aliases.offer(name, value)
+            self.offered.append((name, value))
         self[name] = value
         return value
 
@@ -121,6 +135,5 @@ class AliasTable(dict[bytes, bytes]):
             self._prefixes.learn(before, value)
         return b"".join(parts), dict(zip(names, values, strict=True))
 
-    @property
-    def has_aliases(self) -> bool:
-        return bool(self._written)
+    def agrees_with(self, used: dict[bytes, bytes]) -> bool:
+        return all(map(eq, map(self.__getitem__, used), used.values()))

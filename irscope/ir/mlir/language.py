@@ -57,8 +57,12 @@ class _Mlir(Language):
         ("word", r"[A-Za-z_][\w$]*"),
     )
 
+    def __reduce__(self) -> str:
+        return "MLIR"
+
     def extent(self, data: bytes) -> Extent | None:
-        return layout.extent(data)
+        found = layout.layout(data)
+        return found and layout.extent(data, found)
 
     def outliner(self, library: Library) -> Outliner:
         return MlirOutliner(self, library)

@@ -1,7 +1,7 @@
 """The parts of an MLIR dump: aliases, the op, more aliases and resources. It has no end marker."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import pcre2
 
@@ -15,8 +15,7 @@ _CLOSING_LINE = pcre2.compile(rb"\n\}.*+\n")
 _MODULE = re.compile(rb'module\b|"?builtin\.module')
 
 
-@dataclass(frozen=True, slots=True)
-class Layout:
+class Layout(NamedTuple):
     op_start: int
     op_end: int  # before the line break
     aliases_end: int
@@ -48,11 +47,8 @@ def layout(data: bytes) -> Layout | None:
     return Layout(start, end, aliases_end, close + 4) if close >= 0 else None
 
 
-def extent(data: bytes) -> Extent | None:
+def extent(data: bytes, parts: Layout) -> Extent:
     """The printer ends a top-level op with one more line break than a nested one."""
-    parts = layout(data)
-    if parts is None:
-        return None
     end = _skip_blanks(data, parts.end)
     blanks = data.count(b"\n", parts.end, end)
     has_extras = data[: parts.op_start].strip() != b"" or parts.end > parts.op_end + 1

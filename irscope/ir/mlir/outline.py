@@ -3,16 +3,17 @@
 import re
 from functools import cache, lru_cache
 from itertools import compress, pairwise
+from typing import NamedTuple
 
 import pcre2
 from xxhash import xxh3_64_intdigest
 
 from irscope import limits
 from irscope.errors import IrscopeError
-from irscope.ir.language import SKIP_STRINGS, STRING, Language, Outliner
+from irscope.ir.language import SKIP_STRINGS, STRING, Language, Outline, Outliner
 from irscope.ir.library import Library
 from irscope.ir.mlir.aliases import DEFINITION, AliasTable, Prefixes
-from irscope.ir.mlir.layout import layout, opens_region
+from irscope.ir.mlir.layout import Layout, extent, layout, opens_region
 from irscope.ir.node import Container, Node, Piece, keyed
 from irscope.ir.store import decode
 
@@ -35,9 +36,16 @@ _HEADER_BYTES = 4000
 _Used = dict[bytes, bytes]
 
 
+class _Style(NamedTuple):
+    """How one dump was printed."""
+
+    aliases: AliasTable
+    has_locations: bool
+
+
 @cache
-def _child_starts(indent: int) -> re.Pattern[bytes]:
-    return re.compile(b"\n" + b" " * indent + rb'[A-Za-z_"%]')
+def _child_starts(indent: int) -> pcre2.Pattern:
+    return pcre2.compile(b"\n" + b" " * indent + rb'[A-Za-z_"%]')
 
 
 @cache
@@ -68,14 +76,31 @@ class MlirOutliner(Outliner):
         self._library = library
         self._prefixes = Prefixes(library)
         self._known: dict[int, tuple[Node, _Used]] = {}
+        self._edges: dict[object, tuple[Piece, _Used]] = {}
 
-    def outline(self, body: bytes) -> Node:
-        parts = layout(body)
+    def outline(self, text: bytes) -> Outline | None:
+        parts = layout(text)
         if parts is None:
-            raise IrscopeError("it is cut off before the end of its IR")
-        definitions = body[: parts.op_start] + body[parts.op_end : parts.aliases_end]
-        aliases = AliasTable(definitions, len(body), self._library, self._prefixes)
-        node = self._node(body, parts.op_start, parts.op_end, 0, aliases)[0]
+            return None
+        # The printer gives a location to every op or to none.
+        last_line = text[text.rfind(b"\n", 0, parts.op_end) + 1 : parts.op_end]
+        aliases = self._aliases(text, parts)
+        node = self._root(text, parts, _Style(aliases, b" loc(" in last_line))
+        return Outline(node, extent(text, parts), tuple(aliases.offered))
+
+    def lessons(self) -> object:
+        return self._prefixes
+
+    def learn(self, lessons: object) -> None:
+        assert isinstance(lessons, Prefixes)
+        self._prefixes.merge(lessons)
+
+    def _aliases(self, text: bytes, parts: Layout) -> AliasTable:
+        definitions = text[: parts.op_start] + text[parts.op_end : parts.aliases_end]
+        return AliasTable(definitions, len(text), self._library, self._prefixes)
+
+    def _root(self, body: bytes, parts: Layout, style: _Style) -> Node:
+        node = self._node(body, parts.op_start, parts.op_end, 0, style)[0]
         resources = body[parts.aliases_end : parts.end].strip()
         if not resources or not isinstance(node, Container):
             return node
@@ -94,18 +119,24 @@ class MlirOutliner(Outliner):
         ops = ops.rstrip()
         if _identify(ops[:_HEADER_BYTES])[0] != MODULE or _child_starts(0).search(ops):
             ops = b"module {\n  " + ops.replace(b"\n", b"\n  ") + b"\n}"
-        root = self.outline(aliases + ops + b"\n" + marker + resources + b"\n")
+        text = aliases + ops + b"\n" + marker + resources + b"\n"
+        parts = layout(text)
+        if parts is None:
+            raise IrscopeError("it is cut off before the end of its IR")
+        root = self._root(text, parts, _Style(self._aliases(text, parts), has_locations=True))
         if not isinstance(root, Container):
             raise IrscopeError("its module is not laid out one op to a line")
         return root
 
     def _node(
-        self, data: bytes, start: int, end: int, indent: int, aliases: AliasTable
+        self, data: bytes, start: int, end: int, indent: int, style: _Style
     ) -> tuple[Node, _Used]:
         """The op in data[start:end]. Most are already known, from the dump before."""
-        digest = xxh3_64_intdigest(memoryview(data)[start:end], aliases.has_aliases)
+        aliases = style.aliases
+        seed = aliases.has_aliases + 2 * style.has_locations
+        digest = xxh3_64_intdigest(memoryview(data)[start:end], seed)
         known = self._known.get(digest)
-        if known and all(aliases[name] == value for name, value in known[1].items()):
+        if known and (not known[1] or aliases.agrees_with(known[1])):
             return known
         head_end = data.find(b"\n", start, end)
         tail_start = data.rfind(b"\n", start, end) + 1
@@ -118,37 +149,49 @@ class MlirOutliner(Outliner):
             spans = _children(data, head_end, tail_start - 1, indent + 2, op == MODULE)
         found: tuple[Node, _Used]
         if spans is None:
-            found = self._piece(data[start:end], indent, op, symbol, aliases)
+            found = self._piece(data[start:end], indent, op, symbol, style)
         else:
             if indent > 2 * limits.SCOPE_DEPTH:
                 raise IrscopeError(f"scopes nest more than {limits.SCOPE_DEPTH} deep")
-            first, used = self._piece(head, indent, op, symbol, aliases)
-            last, more = self._piece(tail, indent, op, symbol, aliases)
-            children = [self._node(*span, indent + 2, aliases) for span in spans]
+            first, used = self._edge(head, indent, op, symbol, style)
+            last, by_tail = self._edge(tail, indent, op, symbol, style)
+            used = used | by_tail
+            children = [self._node(*span, indent + 2, style) for span in spans]
             for _, by_child in children:
-                more.update(by_child)
-            found = Container(first, keyed(node for node, _ in children), last), used | more
+                used.update(by_child)
+            found = Container(first, keyed([node for node, _ in children]), last), used
         if len(found[1]) <= _MOST_ALIASES_REMEMBERED:
             self._known[digest] = found
         return found
 
+    def _edge(
+        self, line: bytes, indent: int, op: str, symbol: str | None, style: _Style
+    ) -> tuple[Piece, _Used]:
+        """The first and last lines of a container stay the same while what it holds changes."""
+        key = (line, op, symbol, style.aliases.has_aliases, style.has_locations)
+        known = self._edges.get(key)
+        if not known or not style.aliases.agrees_with(known[1]):
+            known = self._edges[key] = self._piece(line, indent, op, symbol, style)
+        return known
+
     def _piece(
-        self, text: bytes, indent: int, op: str, symbol: str | None, aliases: AliasTable
+        self, text: bytes, indent: int, op: str, symbol: str | None, style: _Style
     ) -> tuple[Piece, _Used]:
         if indent:
             text = _margin(indent).sub(b"\n", text.lstrip(b" "))
         used: _Used = {}
-        if aliases.has_aliases:
-            text, used = aliases.spell_out(text)
+        if style.aliases.has_aliases:
+            text, used = style.aliases.spell_out(text)
         text, unknown_sites = self._prefixes.restore(text)
         located = None
-        if _HAS_LOCATION.search(text):
+        if style.has_locations and _HAS_LOCATION.search(text):
             try:
                 located, text = text, _LOCATION.sub(b"", text)
             except pcre2.LibraryError:
                 raise IrscopeError("a location nests too deeply to read") from None
         piece = self._library.piece(self._language, op, symbol, text, located)
-        self._prefixes.revisit(piece, unknown_sites)
+        if unknown_sites:
+            self._prefixes.revisit(piece, unknown_sites)
         return piece, used
 
 

@@ -1,7 +1,5 @@
 """From a source line or an error to the ops that came from there."""
 
-from dataclasses import replace
-
 from irscope.analysis.focus import Focus, Location
 from irscope.tui.browser import Browser
 from irscope.tui.entries import Entry
@@ -40,7 +38,7 @@ def ensure_locations(browser: Browser) -> bool:
     source = browser.follower.source
     if not source.request.command or source.request.locations:
         return False
-    source.request = replace(source.request, locations=True)
+    source.request = source.request._replace(locations=True)
     browser.follower.rerun()
     browser.say("running the compiler again, with locations")
     return True

@@ -1,6 +1,5 @@
 """The search bar, and stepping through its matches."""
 
-from dataclasses import replace
 from functools import partial
 
 from irscope.analysis.focus import Location
@@ -19,7 +18,7 @@ from irscope.tui.prompt import Prompt
 
 def set_query(browser: Browser, text: str) -> None:
     searching = browser.state.search
-    searching.query = replace(searching.query, text=text)
+    searching.query = searching.query._replace(text=text)
 
 
 def start(browser: Browser) -> None:
@@ -54,13 +53,13 @@ def _show_answer(browser: Browser) -> None:
 def cycle_mode(browser: Browser) -> None:
     searching, modes = browser.state.search, list(Mode)
     mode = modes[(modes.index(searching.query.mode) + 1) % len(modes)]
-    searching.query = replace(searching.query, mode=mode)
+    searching.query = searching.query._replace(mode=mode)
     browser.say(f"search mode: {mode.value}")
 
 
 def toggle_any_names(browser: Browser) -> None:
     searching = browser.state.search
-    searching.query = replace(searching.query, any_names=not searching.query.any_names)
+    searching.query = searching.query._replace(any_names=not searching.query.any_names)
     browser.say(
         f"value names in the query match {'any value' if searching.query.any_names else 'exactly'}"
     )

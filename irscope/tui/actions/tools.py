@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -83,7 +82,7 @@ def values(browser: Browser) -> None:
         shown, caveats = result
         browser.say(caveats or "V hides the values again", "warning" if caveats else "accent")
         if shown:
-            state.values[step], state.layout = shown, replace(state.layout, whole=True)
+            state.values[step], state.layout = shown, state.layout._replace(whole=True)
             browser.pager.when_shown = partial(state.view.reveal, min(shown), 3)
 
     browser.lanes.tool.run(work, show)

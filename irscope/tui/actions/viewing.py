@@ -1,7 +1,5 @@
 """Changing what the panes show."""
 
-from dataclasses import replace
-
 from irscope.errors import IrscopeError
 from irscope.render.theme import load_theme, theme_files
 from irscope.tui.actions.locating import ensure_locations, narrow_to
@@ -20,13 +18,13 @@ def toggle(browser: Browser, flag: str) -> None:
 
 def toggle_layout(browser: Browser, flag: str) -> None:
     layout = browser.state.layout
-    browser.state.layout = replace(layout, **{flag: not getattr(layout, flag)})
+    browser.state.layout = layout._replace(**{flag: not getattr(layout, flag)})
 
 
 def context(browser: Browser, direction: int) -> None:
     layout = browser.state.layout
     at = max(0, min(_CONTEXTS.index(layout.context) + direction, len(_CONTEXTS) - 1))
-    browser.state.layout = replace(layout, context=_CONTEXTS[at])
+    browser.state.layout = layout._replace(context=_CONTEXTS[at])
     browser.say(f"context: {_CONTEXTS[at]} lines")
 
 

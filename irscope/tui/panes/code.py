@@ -44,7 +44,9 @@ def painter(state: State, page: Page) -> Painter:
 
 def banner(state: State, width: int, height: int) -> list[Line]:
     """The rows above the code: errors and notes."""
-    notes = [(state.source_error, "error"), *(state.page.notes if state.page else [])]
+    notes = [(state.source_error, "error")]
+    if page := state.page:
+        notes += [(page.error, "error"), *((note, "warning") for note in page.notes)]
     lines = [
         [(" ", ""), *line]
         for text, role in notes

@@ -46,7 +46,7 @@ def draw(state: State, width: int, most: int) -> list[Line]:
         for said in step.messages[:3]:
             lines += wrapped(said.headline, width, SEVERITY_ROLES[said.severity])[:4]
     for heading, texts in (
-        ("notes", [text for text, _ in page.notes[1:]]),
+        ("notes", page.notes),
         ("source", state.timeline.notices if state.timeline else ()),
     ):
         lines += [[], [(heading, "title")]] * any(texts)

@@ -5,6 +5,7 @@ import os
 import pickle
 import select
 import signal
+import threading
 import warnings
 import weakref
 from collections.abc import Callable, Sequence
@@ -16,6 +17,8 @@ from irscope.progress import Checkpoint, unattended
 T = TypeVar("T")
 Item = TypeVar("Item")
 POLL_SECONDS = 0.01
+# A regex or a split takes a few milliseconds over this much IR.
+_STALLING_BYTES = 1 << 20
 _ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 
 
@@ -74,6 +77,13 @@ def _end(pid: int, reader: int) -> None:
     os.close(reader)
     os.kill(pid, signal.SIGKILL)
     os.waitpid(pid, 0)
+
+
+def without_stalling(work: Callable[[], T], size: int, checkpoint: Checkpoint = unattended) -> T:
+    """For work on `size` bytes in a few long C calls, which would keep the GIL from the UI."""
+    if size < _STALLING_BYTES or threading.current_thread() is threading.main_thread():
+        return work()
+    return Forked(work).result(checkpoint)
 
 
 def on_both_cores(work: Callable[[Sequence[Item]], T], items: Sequence[Item]) -> tuple[T, T]:

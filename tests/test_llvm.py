@@ -286,7 +286,7 @@ def test_two_compiles_in_one_log_are_not_compared(tmp_path, logs, timelines):
     log = tmp_path / "twice.log"
     log.write_bytes(logs["after"].read_bytes() * 2)
     second = timeline_of(log).steps[len(timelines["after"])]
-    assert second.remarks == ["compile 2 begins here, on another program"]
+    assert second.remarks == ("compile 2 begins here, on another program",)
     assert not any(Diff.of_step(second).stats())
 
 

@@ -11,7 +11,6 @@ from irscope.analysis.sliding import Slider
 from irscope.ir.language import MASK, Language
 from irscope.ir.sequences import Run, common_pairs, common_runs
 from irscope.ir.wiring import Wiring, wire
-from irscope.progress import Checkpoint, unattended
 
 _Gap = tuple[range, range]
 
@@ -48,26 +47,19 @@ class Alignment:
         return origins
 
 
-def align_raw(old: bytes, new: bytes, checkpoint: Checkpoint = unattended) -> Alignment:
+def align_raw(old: bytes, new: bytes) -> Alignment:
     """A plain text diff."""
     old_lines, new_lines = old.split(b"\n"), new.split(b"\n")
-    alignment = Alignment(
-        len(old_lines), len(new_lines), common_runs(old_lines, new_lines, checkpoint)
-    )
+    alignment = Alignment(len(old_lines), len(new_lines), common_runs(old_lines, new_lines))
     for removed, added in alignment.gaps:
         alignment.edited.update(zip(added, removed, strict=False))
     return alignment
 
 
-def align(
-    old_text: bytes, new_text: bytes, language: Language, checkpoint: Checkpoint = unattended
-) -> Alignment:
-    old, new = (wire(text, language, checkpoint) for text in (old_text, new_text))
-    alignment = Alignment(
-        len(old.lines), len(new.lines), common_runs(old.lines, new.lines, checkpoint)
-    )
+def align(old_text: bytes, new_text: bytes, language: Language) -> Alignment:
+    old, new = (wire(text, language) for text in (old_text, new_text))
+    alignment = Alignment(len(old.lines), len(new.lines), common_runs(old.lines, new.lines))
     matcher = _Matcher(old, new, alignment)
-    checkpoint("")
     matcher.slide()
     gaps = alignment.gaps
     if any(added for _, added in gaps) and any(removed for removed, _ in gaps):
@@ -75,13 +67,11 @@ def align(
         moved_away = set(alignment.moved.values())
         for removed, added in gaps:
             if removed and added:
-                checkpoint("")
                 left = [line for line in removed if line not in moved_away]
                 right = [line for line in added if line not in alignment.moved]
                 if not matcher.link_in_step(left, right):
                     for pair in pair_edits(old.lines, left, new.lines, right, language):
                         matcher.link_edit(*pair)
-    checkpoint("")
     matcher.check_operands()
     return alignment
 

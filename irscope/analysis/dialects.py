@@ -19,7 +19,7 @@ def ops_by_dialect(ledger: Ledger, checkpoint: Checkpoint = unattended) -> dict[
             dialects[decode(dialect) if dot else piece.language.name] += count
         per_piece.append(dialects)
     series = {
-        dialect: [row.count for row in ledger.totals([counts[dialect] for counts in per_piece])]
+        dialect: ledger.totals([counts[dialect] for counts in per_piece]).counts
         for dialect in {dialect for counts in per_piece for dialect in counts}
     }
     return dict(sorted(series.items(), key=lambda item: (item[1].index(max(item[1])), item[0])))

@@ -1,7 +1,8 @@
 """What differs between two programs."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -12,9 +13,10 @@ from irscope.analysis.align import Alignment, align, align_raw
 from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.pairing import Pair, pair_pieces
 from irscope.bounded import BoundedCache
-from irscope.forked import on_both_cores
+from irscope.forked import on_both_cores, without_stalling
 from irscope.ir.node import Container, Node, Piece
 from irscope.ir.revised import findings
+from irscope.ir.sequences import load_aligner
 from irscope.ir.store import decode
 from irscope.progress import Checkpoint, unattended
 from irscope.timeline.program import Program
@@ -67,6 +69,16 @@ class PieceDiff:
         self.focus = focus
         old, new = (side.piece if side else None for side in (pair.old, pair.new))
         self.alignment = _align(old, new, raw, checkpoint)
+
+    def excerpt(self, new_lines: Iterable[int]) -> "PieceDiff":
+        """Just enough to paint some lines. A whole alignment can take megabytes."""
+        whole, lines, small = self.alignment, set(new_lines), copy(self)
+        small.stats = self.stats
+        small.alignment = Alignment(whole.old_count, whole.new_count, [])
+        small.alignment.rewired = {n: whole.rewired[n] for n in lines if n in whole.rewired}
+        operands = whole.new_operands
+        small.alignment.new_operands = {n: operands[n] for n in lines if n in operands}
+        return small
 
     def spans(self) -> list[Span]:
         """Every line of both sides, in the order of a unified diff."""
@@ -162,10 +174,13 @@ def _align(old: Piece | None, new: Piece | None, raw: bool, checkpoint: Checkpoi
     key = (old.text.digest, new.text.digest, raw)
     alignment = _alignments.get(key)
     if alignment is None:
-        texts = old.text.read(), new.text.read()
-        alignment = (
-            align_raw(*texts, checkpoint) if raw else align(*texts, new.language, checkpoint)
-        )
+
+        def work() -> Alignment:
+            texts = old.text.read(), new.text.read()
+            return align_raw(*texts) if raw else align(*texts, new.language)
+
+        load_aligner()
+        alignment = without_stalling(work, old.text.size + new.text.size, checkpoint)
         _remember(old, new, raw, alignment)
     return alignment
 
@@ -234,6 +249,7 @@ class Diff:
         ]
         if len(both) < 2 or sum(new.line_count for *_, new in both) < _LINES_WORTH_A_FORK:
             return
+        load_aligner()
         halves = on_both_cores(
             lambda half: [_align(old, new, self.raw, unattended) for _, old, new in half], both
         )
@@ -293,6 +309,7 @@ def count_ops(piece: Piece, focus: Focus = EVERYTHING) -> Counter[bytes]:
         return Counter(piece.language.op_names(focus.text(piece)))
     counts = _op_counts.get(piece.text.digest)
     if counts is None:
-        counts = Counter(piece.language.op_names(piece.text.read()))
+        text, language = piece.text, piece.language
+        counts = without_stalling(lambda: Counter(language.op_names(text.read())), text.size)
         _op_counts.put(piece.text.digest, counts, 4 + len(counts))
     return counts

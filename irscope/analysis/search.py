@@ -4,9 +4,11 @@ import re
 import time
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import nlargest
+from itertools import compress, count
 
 from irscope import limits
-from irscope.analysis.ledger import Count, Ledger
+from irscope.analysis.ledger import Count, Ledger, Totals
 from irscope.analysis.query import Matcher, Mode, Query
 from irscope.errors import IrscopeError
 from irscope.forked import Forked
@@ -14,7 +16,7 @@ from irscope.progress import Checkpoint, unattended
 from irscope.readers.dump import Caveat
 from irscope.timeline.step import Status, Step
 
-_PIECES_PER_CHECK = 64
+_BYTES_PER_CHECK = limits.MIB
 _MOST_PASSES_NAMED = 3
 
 
@@ -26,28 +28,35 @@ class Search:
     per_piece: list[int]
 
     @cached_property
-    def counts(self) -> list[Count]:
+    def totals(self) -> Totals:
         return self.ledger.totals(self.per_piece)
 
     @cached_property
+    def counts(self) -> list[Count]:
+        return list(map(self._row, range(len(self.ledger.timeline))))
+
+    @cached_property
     def peak(self) -> int:
-        return max((row.count for row in self.counts), default=0)
+        return max(self.totals.counts, default=0)
 
     def at(self, step: Step) -> Count:
-        return self.counts[step.index - self.counts[0].step.index]
+        return self._row(step.index - self.ledger.timeline.steps[0].index)
+
+    def _row(self, at: int) -> Count:
+        delta = self.totals.deltas[at] if self.ledger.comparable[at] else None
+        return Count(self.ledger.timeline.steps[at], self.totals.counts[at], delta)
 
     @cached_property
     def origin(self) -> Count | None:
         """The first row with a match."""
-        return next((row for row in self.counts if row.count), None)
+        return next(map(self._row, compress(count(), self.totals.counts)), None)
 
     @cached_property
     def end(self) -> Count | None:
         """The row from which there are no more matches."""
-        last = max(
-            (at for at, row in enumerate(self.counts) if row.count), default=len(self.counts)
-        )
-        return self.counts[last + 1] if last + 1 < len(self.counts) else None
+        counts = self.totals.counts
+        without = next(compress(count(), reversed(counts)), 0)
+        return self._row(len(counts) - without) if without else None
 
     def _why_none(self) -> list[str]:
         text, steps = self.query.text.strip(), self.ledger.timeline.steps
@@ -69,11 +78,12 @@ class Search:
             clauses = [f"introduced {_by(origin.step)}"]
         else:
             clauses = [f"first seen at {origin.step.index} {origin.step.name}, {_cause(origin)}"]
-        credited = origin if origin.delta == origin.count else None
-        adders = [row for row in self.counts if (row.delta or 0) > 0 and row is not credited]
+        deltas = self.totals.deltas
+        adders = [at for at in compress(count(), deltas) if deltas[at] > 0]
+        del adders[: origin.delta == origin.count]
         if adders:
-            most = sorted(adders, key=lambda row: -(row.delta or 0))[:_MOST_PASSES_NAMED]
-            named = [f"{_by(row.step)} (+{row.delta})" for row in adders if row in most]
+            most = sorted(nlargest(_MOST_PASSES_NAMED, adders, key=deltas.__getitem__))
+            named = [f"{_by(row.step)} (+{row.delta})" for row in map(self._row, most)]
             rest = f" and {len(adders) - len(most)} more" if len(adders) > len(most) else ""
             clauses.append(f"added {', '.join(named)}{rest}")
         if end and (end.delta or 0) < 0:
@@ -137,11 +147,14 @@ def _candidates(ledger: Ledger, matcher: Matcher, last: Search | None) -> list[i
 def _count(
     ledger: Ledger, matcher: Matcher, candidates: list[int] | None, checkpoint: Checkpoint
 ) -> list[int]:
-    counts = [0] * len(ledger.pieces)
-    text, count = ledger.focus.text, matcher.count
-    for at, piece in enumerate(ledger.pieces):
-        if not at % _PIECES_PER_CHECK:
+    pieces, text_of, count_in = ledger.pieces, ledger.focus.text, matcher.count
+    counts = [0] * len(pieces)
+    unchecked = _BYTES_PER_CHECK
+    for at in range(len(pieces)) if candidates is None else compress(count(), candidates):
+        if unchecked >= _BYTES_PER_CHECK:
             checkpoint("")
-        if candidates is None or at >= len(candidates) or candidates[at]:
-            counts[at] = count(text(piece))
+            unchecked = 0
+        text = text_of(pieces[at])
+        counts[at] = count_in(text)
+        unchecked += len(text)
     return counts

@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from irscope.tui.state import State
 
 # Worker threads hand the GIL back to the UI this often. Python's default is 5 ms.
-_SWITCH_SECONDS = 0.001
+_SWITCH_SECONDS = 0.0002
 # Dumps that load within this time are on the very first frame.
 _FIRST_READ_SECONDS = 0.05
-# A full collection stops a large timeline for 100 ms, so the browser runs one only on a rerun.
-_NO_FULL_COLLECTIONS = (20_000, 2, 1 << 30)
+# Collecting the older generations holds up keys for 30 to 100 ms, so it is left for reruns.
+_YOUNG_COLLECTIONS_ONLY = (5_000, 1 << 30, 1 << 30)
 
 
 def run(invocation: Invocation) -> int:
@@ -68,7 +68,7 @@ def browse(
     app = BrowserApp(browser)
     app.take_signals()
     gc.freeze()
-    gc.set_threshold(*_NO_FULL_COLLECTIONS)
+    gc.set_threshold(*_YOUNG_COLLECTIONS_ONLY)
     gc.enable()
     sys.setswitchinterval(_SWITCH_SECONDS)
     try:

@@ -95,10 +95,10 @@ class Constants:
 class ConstantFolder:
     """Folds the constants of one file, fed in blocks that may end anywhere."""
 
-    def __init__(self, constants: Constants, opener: Opener) -> None:
+    def __init__(self, constants: Constants, opener: Opener, start: int = 0) -> None:
         self._constants = constants
         self._opener = opener
-        self._fed = 0
+        self._fed = start
         self.held = b""
         self._closer = b""  # what ends the constant that is open, if one is
         self._start = 0

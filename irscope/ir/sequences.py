@@ -1,10 +1,9 @@
 """Longest common subsequences, in time that grows linearly with huge inputs."""
 
 from collections.abc import Hashable, Sequence
+from importlib import import_module
 from itertools import compress, count, repeat
 from operator import ne
-
-from irscope.progress import Checkpoint, unattended
 
 # Equal items: where they start in the old and the new sequence, and how many there are.
 Run = tuple[int, int, int]
@@ -12,9 +11,7 @@ Run = tuple[int, int, int]
 _WINDOW = 12_000
 
 
-def common_runs(
-    old: Sequence[Hashable], new: Sequence[Hashable], checkpoint: Checkpoint = unattended
-) -> list[Run]:
+def common_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
     shortest = min(len(old), len(new))
     prefix = next(compress(count(), map(ne, old, new)), shortest)
     if prefix == shortest:
@@ -29,7 +26,7 @@ def common_runs(
     in_second = set(second)
     old_kept = list(compress(count(), map(in_second.__contains__, first)))
     new_kept = [at for at, number in enumerate(second) if number != absent]
-    shared = _windowed([first[at] for at in old_kept], [second[at] for at in new_kept], checkpoint)
+    shared = _windowed([first[at] for at in old_kept], [second[at] for at in new_kept])
     runs: list[Run] = []
     for old_at, new_at, size in shared:
         run_old, run_new, length = old_kept[old_at], new_kept[new_at], 0
@@ -48,6 +45,11 @@ def common_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple
     return [(o + at, n + at) for o, n, size in common_runs(old, new) for at in range(size)]
 
 
+def load_aligner() -> None:
+    """Importing rapidfuzz takes 9 ms, so it is put off, but a forked child must not import."""
+    import_module("rapidfuzz")
+
+
 def _exact(old: list[int], new: list[int]) -> list[Run]:
     from rapidfuzz.distance import LCSseq
 
@@ -55,12 +57,11 @@ def _exact(old: list[int], new: list[int]) -> list[Run]:
     return [(block.a, block.b, block.size) for block in blocks if block.size]
 
 
-def _windowed(old: list[int], new: list[int], checkpoint: Checkpoint) -> list[Run]:
+def _windowed(old: list[int], new: list[int]) -> list[Run]:
     """Align a window of each, in proportion, and keep only the half that its end cannot skew."""
     runs: list[Run] = []
     old_at = new_at = 0
     while old_at < len(old) and new_at < len(new):
-        checkpoint("")
         old_left, new_left = len(old) - old_at, len(new) - new_at
         share = min(1.0, _WINDOW / max(old_left, new_left))
         old_size, new_size = (max(1, round(left * share)) for left in (old_left, new_left))

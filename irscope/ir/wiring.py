@@ -13,10 +13,10 @@ from typing import NamedTuple
 import pcre2
 from xxhash import xxh3_64_intdigest
 
+from irscope.forked import without_stalling
 from irscope.ir.language import MASK, Language, LineRole
 from irscope.ir.node import Container, Node, Piece, text_blocks
 from irscope.ir.revised import revised_keys
-from irscope.progress import Checkpoint, unattended
 
 _SHAPES_KEPT = 50_000
 
@@ -85,22 +85,18 @@ class _Region:
     hidden: dict[bytes, int] = field(default_factory=dict)
 
 
-def wire(text: bytes, language: Language, checkpoint: Checkpoint = unattended) -> Wiring:
+def wire(text: bytes, language: Language) -> Wiring:
     parts = split_names(text, language)
     names = parts[1::2]
-    checkpoint("")
     shapes = list(map(_tools(language)[1].__getitem__, MASK.join(parts[::2]).split(b"\n")))
     del parts
-    checkpoint("")
     starts = [0, *accumulate(map(itemgetter(1), shapes))]
     qualifiers: dict[int, bytes] = {}
-    if b"#" in b"".join(names):
+    if b"#" in text and b"#" in b"".join(names):
         for at in compress(range(len(names)), map(contains, names, repeat(ord("#")))):
             names[at], _, qualifiers[at] = names[at].partition(b"#")
     events = _regions(names, shapes, starts)
-    checkpoint("")
     definitions = _resolve(names, events)
-    checkpoint("")
     if -1 in definitions:
         first_use: dict[bytes, int] = {}
         for at, definition in enumerate(definitions):
@@ -167,10 +163,13 @@ def _resolve(names: list[bytes], events: list[_Region | range | None]) -> list[i
 def fingerprint(piece: Piece) -> int:
     """Equal for pieces that differ only in names, aliases and locations."""
     text = piece.text
-    if text.fingerprint is None:
+
+    def work() -> int:
         wiring = wire(text.read(), piece.language)
-        qualifiers = sorted(wiring.qualifiers.items())
-        text.fingerprint = hash((*wiring.lines, *wiring.definitions, *qualifiers))
+        return hash((*wiring.lines, *wiring.definitions, *sorted(wiring.qualifiers.items())))
+
+    if text.fingerprint is None:
+        text.fingerprint = without_stalling(work, text.size)
     return text.fingerprint
 
 
@@ -204,6 +203,10 @@ def _equivalent_pieces(old: Piece, new: Piece) -> bool:
 
 def _shape(piece: Piece) -> int:
     text = piece.text
+
+    def work() -> int:
+        return xxh3_64_intdigest(masked(text.read(), piece.language).translate(None, b" \t"))
+
     if text.shape is None:
-        text.shape = xxh3_64_intdigest(masked(text.read(), piece.language).translate(None, b" \t"))
+        text.shape = without_stalling(work, text.size)
     return text.shape

@@ -20,6 +20,7 @@ PART_BYTES = 2 * MIB
 FEWEST_PARTS = 6
 # A helper cannot move IR to disk, so with this much it hands over and another takes its place.
 _MOST_HELD = 48 * MIB
+_NICENESS = 5  # keys and the terminal come first
 _READER, _HELPER = 0, 1
 
 
@@ -63,6 +64,7 @@ class ReadAhead:
         library, at = parcel.library, self._at
 
         def work() -> tuple[Bodies, Lessons]:
+            os.nice(_NICENESS)
             bodies = Bodies(library)
             while at[_HELPER] - 1 > at[_READER] and library.store.held < _MOST_HELD:
                 at[_HELPER] -= 1

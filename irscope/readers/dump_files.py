@@ -47,19 +47,19 @@ class DumpFile:
         return outline.node
 
     def _read(self, bodies: Bodies) -> tuple[int, Outline | None]:
-        path, entry = self.path, self.entry
+        start = len(self.entry.first_line)
+        size = self.entry.size - start
         small = outline = None
-        file = os.open(path, os.O_RDONLY)
+        file = os.open(self.path, os.O_RDONLY)
         try:
-            if entry.size <= _READ_AT_ONCE:
-                small = os.read(file, entry.size)
-                digest, outline = bodies.known(memoryview(small)[len(entry.first_line) :])
-            text = b"" if outline else read_text(file_opener(path), bodies.library.constants, small)
-            if os.fstat(file).st_mtime_ns != entry.written:
+            if size <= _READ_AT_ONCE:
+                digest, outline = bodies.known(small := os.pread(file, size, start))
+            if outline is None:
+                text = read_text(file_opener(self.path), bodies.library.constants, start, small)
+            if os.fstat(file).st_mtime_ns != self.entry.written:
                 raise IrscopeError("it was rewritten while irscope was reading the dumps")
         finally:
             os.close(file)
-        text = text.partition(b"\n")[2]
         if small is None:
             digest, outline = bodies.known(text)
         return digest, outline or bodies.parse(text, self.language, digest)

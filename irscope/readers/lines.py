@@ -52,12 +52,12 @@ def clean(lines: bytes) -> bytes:
 class LineFeed:
     """Takes a file in blocks that may end anywhere."""
 
-    def __init__(self, constants: Constants, opener: Opener) -> None:
-        self._folder = ConstantFolder(constants, opener)
+    def __init__(self, constants: Constants, opener: Opener, start: int = 0) -> None:
+        self._folder = ConstantFolder(constants, opener, start)
         self._started = False
         self._unfinished: list[bytes] = []
         self._unfinished_size = 0
-        self._stamped: bool | None = None
+        self._stamped: bool | None = False if start else None
 
     def feed(self, block: bytes, *, last: bool = False) -> bytes:
         if not self._started and block:
@@ -104,13 +104,16 @@ def read_block(file: BufferedIOBase, size: int) -> bytes:
     return file.read(size)
 
 
-def read_text(opener: Opener, constants: Constants, already_read: bytes | None = None) -> bytes:
-    """One whole dump file."""
-    feed = LineFeed(constants, opener)
+def read_text(
+    opener: Opener, constants: Constants, start: int = 0, already_read: bytes | None = None
+) -> bytes:
+    """A file from `start` to its end."""
+    feed = LineFeed(constants, opener, start)
     if already_read is not None:
         return feed.feed(already_read, last=True)
     parts, size = [], 0
     with opener() as file:
+        file.seek(start)
         while block := read_block(file, BLOCK_BYTES):
             parts.append(feed.feed(block))
             size += len(parts[-1])

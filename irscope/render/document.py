@@ -42,6 +42,7 @@ class Fold:
 
 
 Block = Code | Heading | Fold
+_EDITED = Kind.EDITED  # looking up a member of an enum is slow
 
 
 class Row(NamedTuple):
@@ -118,11 +119,35 @@ class Document:
         self.split = split
         self.last_line = last_line  # the largest line number, which sets the gutter's width
         self._starts = [0, *accumulate(map(self._height, blocks))]
+        self.full_length = len(self)  # of the document that this is the start of
+
+    def excerpt(self, rows: int) -> Document:
+        """At least its first rows, painted the same, and holding on to nothing of the rest."""
+        blocks = self.blocks[: self.block_at(rows - 1) + 1]
+        lines: dict[Section, list[int]] = {}
+        for row in map(self.__getitem__, range(min(rows, len(self)))):
+            if not isinstance(row, Fold):
+                lines.setdefault(row.section, []).extend([row.new] if isinstance(row, Row) else [])
+        small = {old: Section(old.diff.excerpt(new), old.label) for old, new in lines.items()}
+
+        def detached(block: Block) -> Block:
+            if isinstance(block, Fold):
+                return Fold(block.label, tuple)
+            section = small[block.section]
+            return (
+                Code(section, block.span)
+                if isinstance(block, Code)
+                else Heading(section, block.note)
+            )
+
+        excerpt = Document(list(map(detached, blocks)), split=self.split, last_line=self.last_line)
+        excerpt.full_length = len(self)
+        return excerpt
 
     def _height(self, block: Block) -> int:
         if not isinstance(block, Code):
             return 1
-        return block.span.size * (2 if block.span.kind is Kind.EDITED and not self.split else 1)
+        return block.span.size * (2 if block.span.kind is _EDITED and not self.split else 1)
 
     def __len__(self) -> int:
         return self._starts[-1]

@@ -18,7 +18,7 @@ from irscope.tui.canvas import Canvas
 from irscope.tui.frame import Frame, compose
 
 # A key's frame waits this long for quick answers, so that most keys cause one paint.
-_PATIENCE_SECONDS = 0.02
+_PATIENCE_SECONDS = 0.028
 _SIGNALLED = 128
 
 
@@ -110,6 +110,8 @@ class BrowserApp(App[None], inherit_bindings=False, inherit_css=False):
 
     def _draw(self) -> None:
         patience, self._patience, self._is_due = self._patience, 0.0, False
+        if not patience and not self.browser.lanes.has_news:
+            return  # the frame before took it in
         width, height = self.size
         self.browser.refresh(patience)
         self._frame = compose(self.browser, width, height)

@@ -26,6 +26,7 @@ class Lanes:
         self.on_error = on_error
         self.last_key = 0.0
         self.progress: dict[str, str] = {}
+        self._reporting: set[str] = set()
         self._inbox: deque[Callable[[], None]] = deque()
         self.page = Lane(self, "page")
         self.search = Lane(self, "search")
@@ -38,9 +39,12 @@ class Lanes:
         self._inbox.append(callback)
         self.wake()
 
-    def drain(self, patience: float = 0.0) -> None:
+    @property
+    def has_news(self) -> bool:
+        return bool(self._inbox)
+
+    def drain(self, deadline: float = 0.0) -> None:
         """Apply finished work, waiting a moment for quick answers so that one paint shows all."""
-        deadline = time.monotonic() + patience
         while True:
             for lane in (self.search, self.task, self.page):
                 lane.answered.wait(max(0.0, deadline - time.monotonic()))
@@ -72,12 +76,15 @@ class Lanes:
             nonlocal due
             if progress and time.monotonic() > due:
                 due = time.monotonic() + _PROGRESS_PERIOD_SECONDS
+                self._reporting.add(name)
                 self.post(partial(self.progress.__setitem__, name, progress))
 
         return report
 
     def finish_progress(self, name: str) -> None:
-        self.post(partial(self.progress.__setitem__, name, ""))
+        if name in self._reporting:
+            self._reporting.discard(name)
+            self.post(partial(self.progress.__setitem__, name, ""))
 
     def stop(self) -> None:
         for lane in self._all:

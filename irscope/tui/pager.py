@@ -3,17 +3,19 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from irscope.analysis.diff import Stats
 from irscope.bounded import BoundedCache
 from irscope.progress import Checkpoint
 from irscope.render.document import Place
 from irscope.render.layout import CHANGES
 from irscope.timeline.timeline import Timeline
 from irscope.tui.lanes import Lanes
-from irscope.tui.pages import Page, PageSpec, pages
+from irscope.tui.pages import Page, PageSpec, is_slow, pages
 from irscope.tui.state import State
 
 # By blocks, so that the selected row and both of its neighbours fit at any size seen so far.
 _CACHED_BLOCKS = 150_000
+_CACHED_EXCERPTS = 300
 _SMALLEST_WEIGHT = _CACHED_BLOCKS // 12
 
 
@@ -24,6 +26,7 @@ class Pager:
         self._asked: PageSpec | None = None
         self._timeline: Timeline | None = None
         self._cache = BoundedCache[PageSpec, Page](_CACHED_BLOCKS)
+        self._excerpts = BoundedCache[PageSpec, Page | bool](_CACHED_EXCERPTS)
         self.when_shown: Callable[[], object] | None = None
 
     def sync(self) -> None:
@@ -31,6 +34,7 @@ class Pager:
         timeline, spec = state.timeline, state.page_spec()
         if timeline is not self._timeline:
             self._timeline, self._cache = timeline, BoundedCache(_CACHED_BLOCKS)
+            self._excerpts = BoundedCache(_CACHED_EXCERPTS)
         if spec == self._asked:
             self._follow_up()
             return
@@ -39,8 +43,8 @@ class Pager:
         if timeline is None or spec is None:
             state.page = None
             return
-        page = self._cache.get(spec)
-        if page is None or page.stats is None:
+        page = self._best(spec)
+        if page is None or not page.is_whole:
             self._lane.stream(partial(self._finish, timeline, spec))
         if page:
             self._lane.answered.set()
@@ -52,14 +56,28 @@ class Pager:
 
     def prepare(self, timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint) -> Iterator[Page]:
         """The page as far as it is known, and then further. Each stage is kept."""
-        cache = self._cache
-        known = cache.get(spec)
+        cache, excerpts, known = self._cache, self._excerpts, self._best(spec)
         if known:
             yield known
-        if known is None or known.stats is None:
+        if known is None or not known.is_whole:
             for page in pages(timeline, spec, checkpoint, first_screen=known is None):
                 cache.put(spec, page, max(_SMALLEST_WEIGHT, len(page.document.blocks)))
+                if page.is_whole:
+                    excerpts.put(spec, page.excerpt() or False, 1)
                 yield page
+
+    def rehearse(self, timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint) -> Stats | None:
+        """Work out a slow page only to keep its excerpt, so that it will open in one paint."""
+        excerpts, page = self._excerpts, None
+        if spec.is_plain and excerpts.get(spec) is None:
+            if is_slow(spec.entry.diff(spec.focus)):
+                *_, page = pages(timeline, spec, checkpoint, first_screen=False)
+            excerpts.put(spec, (page and page.excerpt()) or False, 1)
+        return page.stats if page else None
+
+    def _best(self, spec: PageSpec) -> Page | None:
+        page, excerpt = self._cache.get(spec), self._excerpts.get(spec)
+        return excerpt if isinstance(excerpt, Page) and not (page and page.is_whole) else page
 
     def _show(self, page: Page) -> None:
         state, view, old = self._state, self._state.view, self._state.page
@@ -70,6 +88,8 @@ class Pager:
         )
         rerun = same_pass and old is not None and old.spec.entry.step is not page.spec.entry.step
         places = self._places(old, page) if old and (view.pinned or page.spec.layout.whole) else []
+        if not page.is_whole and places and not page.document.revealing(places[0]):
+            return  # showing the start of the page would lose the user's place
         cursor, top = view.cursor, view.top
         state.page, view.document = page, page.document
         if page.stats is not None and page.spec.is_own_diff:
@@ -113,6 +133,6 @@ class Pager:
 
     def _follow_up(self) -> None:
         page = self._state.page
-        if self.when_shown and page and page.spec == self._asked and page.stats is not None:
+        if self.when_shown and page and page.spec == self._asked and page.is_whole:
             action, self.when_shown = self.when_shown, None
             action()

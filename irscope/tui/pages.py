@@ -21,7 +21,7 @@ from irscope.tui.entries import Entry
 
 _FIRST_SCREEN_ROWS = 120
 # A diff of fewer lines than this is done before a first screen would be worth painting.
-_QUICK_LINES = 6000
+_QUICK_LINES = 2000
 
 
 class PageSpec(NamedTuple):
@@ -38,6 +38,10 @@ class PageSpec(NamedTuple):
     def is_own_diff(self) -> bool:
         return not (self.base or self.against or self.messages or self.raw)
 
+    @property
+    def is_plain(self) -> bool:
+        return self.is_own_diff and not (self.blame or self.layout.whole)
+
 
 class Page(NamedTuple):
     spec: PageSpec
@@ -52,6 +56,17 @@ class Page(NamedTuple):
     ops: dict[str, int] | None = None
     scopes: Sequence[tuple[str, Stats]] = ()
     credits: list[Credit] | None = None
+    is_whole: bool = True  # or else the document is only the start
+
+    def excerpt(self) -> "Page | None":
+        """What looks the same on arrival, and is small enough to keep for every row in sight."""
+        if self.is_listing or self.credits:
+            return None
+        return self._replace(document=self.document.excerpt(_FIRST_SCREEN_ROWS), is_whole=False)
+
+
+def is_slow(diff: Diff) -> bool:
+    return sum(pair.side.piece.line_count for pair in diff.pairs) > _QUICK_LINES
 
 
 def pages(
@@ -72,11 +87,10 @@ def pages(
         title += f" · {entry.label or step.scope_label(step.scopes[0]).rpartition(' › ')[2]}"
     diff, caption = _diff(spec)
     page = Page(spec, title, caption, Document([]), _error(entry), _notes(entry))
-    lines = sum(pair.side.piece.line_count for pair in diff.pairs)
-    if first_screen and lines > _QUICK_LINES and not spec.layout.whole:
+    if first_screen and is_slow(diff) and not spec.layout.whole:
         first = lay_out(diff, spec.layout, checkpoint, first_rows=_FIRST_SCREEN_ROWS)
         if len(first):
-            yield page._replace(document=first)
+            yield page._replace(document=first, is_whole=False)
     each = [(piece.pair.side.scope, piece.stats) for piece in diff.piece_diffs(checkpoint)]
     stats = diff.stats()
     if not any(stats):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from irscope.analysis.focus import Focus
 from irscope.analysis.ledger import Ledger
-from irscope.analysis.messages import MessageLedger
+from irscope.analysis.messages import message_ledger
 from irscope.analysis.query import Mode, Query
 from irscope.analysis.search import Search, search
 from irscope.progress import Checkpoint
@@ -20,6 +20,7 @@ class Searcher:
         self._asked: object = None
         self._answered = False
         self._ledger: Ledger | None = None
+        self._said: Ledger | None = None
         self.when_done: Callable[[], None] | None = None
 
     def ledger(self, timeline: Timeline, focus: Focus, checkpoint: Checkpoint) -> Ledger:
@@ -27,6 +28,11 @@ class Searcher:
         if ledger is None or ledger.timeline is not timeline or ledger.focus != focus:
             ledger = self._ledger = Ledger(timeline, focus, checkpoint)
         return ledger
+
+    def _message_ledger(self, timeline: Timeline, checkpoint: Checkpoint) -> Ledger:
+        if self._said is None or self._said.timeline is not timeline:
+            self._said = message_ledger(timeline, checkpoint)
+        return self._said
 
     def sync(self) -> None:
         state, searching = self._state, self._state.search
@@ -36,7 +42,7 @@ class Searcher:
             query = Query(".", Mode.REGEX)  # every line from that location
         asked = (timeline, focus, messages, query)
         if asked == self._asked:
-            if self.when_done and self._lane.idle.is_set() and self._answered:
+            if self.when_done and self._answered:
                 self._follow_up()
             return
         self._asked, self._answered = asked, False
@@ -47,13 +53,14 @@ class Searcher:
         last = searching.result
 
         def work(checkpoint: Checkpoint) -> Search:
-            ledger = (
-                MessageLedger(timeline) if messages else self.ledger(timeline, focus, checkpoint)
-            )
+            if messages:
+                ledger = self._message_ledger(timeline, checkpoint)
+            else:
+                ledger = self.ledger(timeline, focus, checkpoint)
             found = search(
                 ledger, query, lambda text: checkpoint(text or "searching; Esc stops"), last
             )
-            _ = found.peak
+            _ = found.peak, found.story
             return found
 
         self._lane.run(work, self._found, self._failed)

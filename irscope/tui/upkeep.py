@@ -40,6 +40,9 @@ class Upkeep:
         state, passes, timeline = self._state, self._state.passes, self._state.timeline
         in_sight = passes.entries[passes.top : passes.top + list_height]
         nearby = [spec for offset in (1, -1) if (spec := state.page_spec(offset))]
+        first = passes.top - passes.selected
+        offsets = sorted(range(first, first + len(in_sight)), key=abs)
+        specs = {spec.entry: spec for offset in offsets if (spec := state.page_spec(offset))}
         focus, other = state.focus, None if state.compared else state.other_run
         asked = (focus, in_sight, nearby, other)
         if timeline is None or asked == self._asked:
@@ -56,7 +59,8 @@ class Upkeep:
                 return _status(entry, focus)
 
             def stats(entry: Entry) -> Stats:
-                return entry.diff(focus).stats(quietly)
+                found = self._pager.rehearse(timeline, specs[entry], quietly)
+                return entry.diff(focus).stats(quietly) if found is None else found
 
             quietly("")
             learn = partial(passes.learn_statuses, timeline)
@@ -64,13 +68,17 @@ class Upkeep:
             neighbours = [self._pager.prepare(timeline, spec, quietly) for spec in nearby]
             for first_screen in neighbours:
                 next(first_screen, None)
+            timeline.read_all(checkpoint)
             self._fill(passes.statuses, [*map(Entry, timeline), *children], status, learn)
             self._searcher.ledger(timeline, focus, checkpoint)
             if other and timeline.finished:
                 lane.deliver(
                     partial(self._on_compared, compare(other, timeline, focus, checkpoint))
                 )
-            self._fill(passes.stats, in_sight, stats, passes.stats.update)
+            self._fill(passes.stats, specs, stats, passes.stats.update)
+            for spec in specs.values():
+                quietly("")
+                self._pager.rehearse(timeline, spec, quietly)
             for rest in neighbours:
                 next(rest, None)
             if timeline.finished and not state.pass_help:

@@ -107,7 +107,7 @@ def _next_pass(browser: Browser, direction: int) -> None:
     rows = [
         row
         for row in found.counts
-        if row.delta or row is found.origin or (browser.state.messages and row.count)
+        if row.delta or row == found.origin or (browser.state.messages and row.count)
     ]
     beyond = [
         row for row in rows[::direction] if (row.step.index - entry.step.index) * direction > 0

@@ -61,7 +61,7 @@ def _answer(state: State) -> Line:
     here = found.at(entry.step).count if entry else 0
     story = found.story
     if state.messages:
-        story = [f"in the messages of {plural(sum(row.count > 0 for row in found.counts), 'pass')}"]
+        story = [f"in the messages of {plural(sum(map(bool, found.totals.counts)), 'pass')}"]
     elif len(story) > 2 or (
         len(story) == 2 and story[0].startswith("introduced") and story[1].startswith("added")
     ):

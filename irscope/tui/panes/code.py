@@ -77,7 +77,7 @@ def draw(state: State, width: int, height: int) -> tuple[list[Line], list[int | 
     else:
         lines.append(under(fit(_breadcrumb(state), width), "bar"))
     owners: list[int | None] = [None] * len(lines)
-    total = max(1, len(view.document))
+    total = max(1, view.document.full_length)
     thumb = range(
         view.top * view.height // total, (view.top + view.height) * view.height // total + 1
     )

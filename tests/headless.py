@@ -51,8 +51,8 @@ class Headless:
     def wait(self, wanted=lambda _: True, seconds=60):
         is_there = wanted if callable(wanted) else lambda text: wanted in text
         deadline = time.monotonic() + seconds
-        self.browser.lanes.last_key = 0
         while True:
+            self.browser.lanes.frame_painted()
             was_idle = self.browser.lanes.is_idle
             self.text = self.draw()
             if was_idle and self.browser.lanes.is_idle and is_there(self.text):

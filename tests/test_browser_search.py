@@ -1,13 +1,19 @@
 """The pass list and the search bar."""
 
+import random
 import re
 
 import pytest
 
 from irscope import limits
+from irscope.analysis.ledger import Ledger
+from irscope.analysis.query import Mode, Query
+from irscope.analysis.search import search
+from irscope.errors import IrscopeError
 from irscope.tui import inputs
 from irscope.workspace.labs import BUNDLED, DEMO
 from tests.headless import Headless
+from tests.oracle import timeline_of
 from tests.support import CASES, dump_tree
 
 THREE = (
@@ -162,3 +168,21 @@ def test_messages_are_searched_on_their_own():
 def test_markup_and_escapes_in_a_query_stay_text(demo):
     inputs.paste(demo.browser, "[/bold][s0]\x1b[31m\u202e")
     assert r"[/bold][s0]\x1b[31m\u202e" in demo.wait()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_search_narrowed_by_the_one_before_finds_the_same(real_dumps, seed):
+    rng, ledger = random.Random(seed), Ledger(timeline_of(real_dumps("mlir-opt-22/after.log")))
+    lines = [line.strip() for p in ledger.pieces for line in p.text.read().decode().splitlines()]
+    last = None
+    for line in rng.sample(lines, 8):
+        typed = "".join(rng.choices([c, ".", c.upper(), "+"], [30, 5, 1, 1])[0] for c in line)
+        start = rng.randrange(len(typed))
+        for end in range(start + 1, min(len(typed), start + 12) + 1):
+            query = Query(typed[start:end], rng.choices(list(Mode), [6, 1, 1])[0])
+            try:
+                fresh = search(ledger, query)
+            except IrscopeError:
+                continue
+            last = search(ledger, query, last=last)
+            assert last.per_piece == fresh.per_piece, query

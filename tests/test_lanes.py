@@ -12,7 +12,7 @@ def test_a_job_that_stands_aside_makes_way_for_its_successor():
         has_answered.set()
         checkpoint("")
 
-    lanes.last_key = time.monotonic() + 3600
+    lanes._frame_due = time.monotonic() + 3600
     lanes.page.stream(first)
     assert has_answered.wait(10)
     time.sleep(0.05)

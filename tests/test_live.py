@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 
 import pytest
 
@@ -55,6 +56,17 @@ def test_a_tree_that_is_deleted_and_recreated(tmp_path):
         assert len(browser.listed) == 5
         dump_tree(tree, SOURCE, "builtin.module(cse,sccp)")
         browser.wait(lambda text: browser.listed == ["cse", "sccp"] and "directory" not in text)
+
+
+def test_a_tree_that_is_being_deleted_is_not_taken_for_a_run(tmp_path, monkeypatch):
+    monkeypatch.setattr("irscope.workspace.watching._DELETING_SECONDS", 1.0)
+    tree = dump_tree(tmp_path / "dumps", SOURCE, MATMUL)
+    with Headless(tree) as browser:
+        for file in sorted(tree.rglob("*.mlir"), reverse=True):
+            file.unlink()
+            time.sleep(0.15)
+        browser.wait(lambda _: "is empty" in browser.state.source_error)
+        assert len(browser.listed) == 5
 
 
 @pytest.mark.parametrize("is_tree", [True, False])

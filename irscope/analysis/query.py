@@ -52,8 +52,11 @@ class Matcher:
             elif not regex:
                 parts[at] = re.escape(part)
         self.source = encode("".join(parts))
-        # The text itself, if matching it is all that the pattern does.
-        self.literal = text if self.source == encode(re.escape(text)) else None
+        # The text itself, if the pattern only matches it, a character at a time. Such a pattern
+        # cannot run away, and cannot match more when more is typed.
+        is_plain = not regex or not _REGEX_SYNTAX.search(text.replace(".", ""))
+        is_as_typed = self.source == encode(text if regex else re.escape(text))
+        self.plain = text if is_plain and is_as_typed else None
         letters = re.sub(r"\\.", "", text) if regex else text
         flags = pcre2.MULTILINE | (pcre2.IGNORECASE if letters == letters.lower() else 0)
         try:

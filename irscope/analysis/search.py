@@ -125,6 +125,9 @@ def search(
         if query.mode is Mode.LITERAL or any(per_piece) or not query.could_be_regex:
             return Search(query, matcher, ledger, per_piece)
     matcher = Matcher(query, aliases, regex=True)
+    if matcher.plain:
+        per_piece = _count(ledger, matcher, _candidates(ledger, matcher, last), checkpoint)
+        return Search(query, matcher, ledger, per_piece)
     deadline = time.monotonic() + limits.SEARCH_SECONDS
 
     def in_time(progress: str) -> None:
@@ -138,10 +141,13 @@ def search(
 
 
 def _candidates(ledger: Ledger, matcher: Matcher, last: Search | None) -> list[int] | None:
-    if last is None or last.ledger is not ledger or last.matcher.is_regex:
+    if last is None or last.ledger is not ledger:
         return None
-    before, now = last.matcher.literal, matcher.literal
-    return last.per_piece if before and now and before in now else None
+    before, now = last.matcher.plain, matcher.plain
+    if not (before and now and before in now):
+        return None
+    dots_widen = matcher.is_regex and not last.matcher.is_regex and "." in before
+    return None if dots_widen else last.per_piece
 
 
 def _count(

@@ -49,7 +49,7 @@ def browse(
         if path != "-" and not os.path.exists(path):
             raise IrscopeError(f"{path}: No such file or directory; --watch waits for it")
     if isinstance(source, PathSource):
-        source.start_listing()
+        source.start_early()
     _attach_terminal()
 
     from irscope.render.theme import load_theme

@@ -73,7 +73,8 @@ def revised_keys(old: Mapping[str, V], new: Mapping[str, V]) -> list[str] | None
     (first, before), (second, after) = _parts(old), _parts(new)
     if first is not second:
         return None
-    return [key for key in before | after if before.get(key) is not after.get(key)]
+    touched = [key for key in before | after if before.get(key) is not after.get(key)]
+    return [key for key in touched if old[key] is not new[key]]
 
 
 def findings(mapping: Mapping[str, V], find: Callable[[V], F | None]) -> dict[str, F]:

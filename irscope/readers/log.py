@@ -67,8 +67,7 @@ class LogReader:
 
     def advance(self, checkpoint: Checkpoint = unattended) -> bool:
         """Read one more block. False at the end of what has been written so far."""
-        if not self._zipped:
-            self._keep_helper_ahead(checkpoint)
+        self.keep_helper_ahead(checkpoint)
         try:
             file = self._file
             block = file.read(BLOCK_BYTES) if self._zipped else read_block(file, BLOCK_BYTES)
@@ -82,6 +81,14 @@ class LogReader:
         except (IrscopeError, EOFError, zlib.error, OSError) as error:
             raise IrscopeError(f"{self.name}: {error}") from error
         return bool(block)
+
+    @property
+    def is_far_from_end(self) -> bool:
+        return self._zipped or self._size - self.offset > BLOCK_BYTES
+
+    @property
+    def _size(self) -> int:
+        return os.fstat(self._file.fileno()).st_size
 
     def so_far(self) -> Reading:
         """The whole dumps read so far. One that is still being written is left out."""
@@ -104,12 +111,14 @@ class LogReader:
                 left -= len(block)
         return digest.digest() == self._digest.digest()
 
-    def _keep_helper_ahead(self, checkpoint: Checkpoint) -> None:
+    def keep_helper_ahead(self, checkpoint: Checkpoint = unattended) -> None:
+        if self._zipped:
+            return
         part = self.offset // ahead.PART_BYTES
         if self._ahead is None or part >= self._ahead.parts.stop:
             if self._ahead:
                 self._ahead.reach(part, checkpoint)
-            parts = range(part, os.fstat(self._file.fileno()).st_size // ahead.PART_BYTES + 1)
+            parts = range(part, self._size // ahead.PART_BYTES + 1)
             self._ahead = ahead.ReadAhead(self._bodies, parts, partial(_outline_part, self._open))
         self._ahead.reach(part, checkpoint)
 

@@ -5,6 +5,7 @@ from itertools import zip_longest
 
 from irscope.ir.node import Node, find
 from irscope.ir.wiring import equivalent
+from irscope.progress import Checkpoint, unattended
 from irscope.readers.banners import Banner, Moment
 from irscope.readers.dump import Reading
 from irscope.timeline.compiles import compile_numbers, root_dumps
@@ -23,16 +24,21 @@ from irscope.timeline.units import scoped
 INPUT = "(input)"
 
 
-def build(reading: Reading) -> Timeline:
-    dumps = scoped(reading.dumps, reading.library)
+def build(reading: Reading, checkpoint: Checkpoint = unattended) -> Timeline:
+    dumps = scoped(reading.dumps, reading.library, checkpoint)
     roots = root_dumps(dumps)
-    placed = place(dumps, compile_numbers(dumps, roots), roots)
+    placed = place(dumps, compile_numbers(dumps, roots), roots, checkpoint)
     runs = with_culprit(pair(placed, reading.trailing), reading)
+    checkpoint("")
     rows = [row for stage in stages(runs) for row in arrange(stage)]
     infer_results(rows)
+    checkpoint("")
     rows = _with_input(rows)
     selective = not reading.captured and _is_selective(runs, rows)
-    rows = _with_wrapper_edits(rows, Replay(rows, reading.library.constants, selective=selective))
+    if any(run.inside for run in runs):
+        rows = _with_wrapper_edits(
+            rows, Replay(rows, reading.library.constants, selective=selective)
+        )
     replay = Replay(rows, reading.library.constants, selective=selective)
     first = 0 if rows and rows[0][0].banner.moment is Moment.INPUT else 1
     steps = [Step(first + at, row, replay, at) for at, row in enumerate(rows)]
@@ -85,8 +91,6 @@ def _is_selective(runs: list[Run], rows: list[Row]) -> bool:
 
 def _with_wrapper_edits(rows: list[Row], replay: Replay) -> list[Row]:
     """What a wrapper changes between the passes that it runs gets a row under its own name."""
-    if not any(run.inside for row in rows for run in row):
-        return rows
     result = []
     for at, row in enumerate(rows):
         # A wrapper's own Before dump was handed over at the first pass that it ran.

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from irscope.ir.node import Container, Node, Piece, Scope, find, key_name, name_of, nth_key
 from irscope.ir.similarity import explained, signature, similarity
 from irscope.ir.wiring import equivalent
+from irscope.progress import Checkpoint, paced
 from irscope.readers.banners import Moment
 from irscope.readers.dump import Dump
 from irscope.timeline.lookahead import Event, Lookahead
@@ -45,14 +46,18 @@ class Placed:
         return find(self.dump.node, self.scope) if self.is_root else self.dump.node
 
 
-def place(dumps: Sequence[Dump], numbers: list[int], roots: set[Dump]) -> list[Placed]:
+def place(
+    dumps: Sequence[Dump], numbers: list[int], roots: set[Dump], checkpoint: Checkpoint
+) -> list[Placed]:
     by_compile: dict[int, list[Dump]] = {}
     for dump, number in zip(dumps, numbers, strict=True):
         by_compile.setdefault(number, []).append(dump)
     placers = {number: _Placer(own, roots) for number, own in by_compile.items()}
     return [
         placers[number].place(Placed(dump, (), number, order, dump in roots))
-        for order, (dump, number) in enumerate(zip(dumps, numbers, strict=True))
+        for order, (dump, number) in enumerate(
+            zip(paced(dumps, checkpoint, "placing dump"), numbers, strict=True)
+        )
     ]
 
 

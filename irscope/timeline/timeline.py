@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from irscope.errors import IrscopeError
 from irscope.ir.library import Library
-from irscope.progress import Checkpoint, unattended
+from irscope.progress import Checkpoint, paced, unattended
 from irscope.readers.dump import Unread
 from irscope.timeline.step import Status, Step
 
@@ -35,8 +35,7 @@ class Timeline:
         """Read every dump now, as questions about the whole timeline need."""
         if self.unread:
             self.unread.finish(checkpoint)
-        for step in self.steps:
-            checkpoint("")
+        for step in paced(self.steps, checkpoint, "replaying pass"):
             _ = step.outcome
 
     @property

@@ -11,6 +11,7 @@ from irscope.ir.language import Language
 from irscope.ir.library import Library
 from irscope.ir.node import FUNCTION, Container, Node, Piece, Scope, name_of
 from irscope.ir.wiring import equivalent
+from irscope.progress import Checkpoint, paced
 from irscope.readers.banner import Banner, Moment, Printed, Unit
 from irscope.readers.dump import Caveat, Dump
 from irscope.timeline.knowledge import Knowledge, functions_of
@@ -22,14 +23,14 @@ _THE_MODULE = (None,)  # in place of the symbols of functions
 _NO_IR = "no IR follows its banner; of -print-changed, only the plain and quiet forms can be read"
 
 
-def scoped(dumps: Sequence[Dump], library: Library) -> Sequence[Dump]:
+def scoped(dumps: Sequence[Dump], library: Library, checkpoint: Checkpoint) -> Sequence[Dump]:
     if not any(dump.banner.unit for dump in dumps):
         return dumps
     # Only the quiet form of -print-changed has no banners for the passes that it does not dump.
     is_quiet = all(dump.banner.printed is Printed.IR for dump in dumps)
     result: list[Dump] = []
     tracker: _Tracker | None = None
-    for dump in dumps:
+    for dump in paced(dumps, checkpoint, "following dump"):
         banner = dump.banner
         if banner.unit is None:
             tracker = None

@@ -116,6 +116,7 @@ class BrowserApp(App[None], inherit_bindings=False, inherit_css=False):
         self.browser.refresh(patience)
         self._frame = compose(self.browser, width, height)
         self.canvas.show(self._frame.lines, self.browser.state.theme, width)
+        self.call_after_refresh(self.browser.lanes.frame_painted)
 
     def copy(self, text: str) -> None:
         self.copy_to_clipboard(text)

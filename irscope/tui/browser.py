@@ -63,10 +63,10 @@ class Browser:
             opening = (
                 update.timeline and not self.state.has_moved and self._opening(update.timeline)
             )
+            self.lanes.await_frame()
             self.lanes.post(partial(self._update, follower, update, opening or None))
             self.lanes.finish_progress("source")
             self._published.set()
-            self.lanes.last_key = time.monotonic()  # let it be painted before reading on
 
         follower.start(publish, checkpoint, lambda error: self.lanes.post(partial(reraise, error)))
 

@@ -1,7 +1,5 @@
 """Routes keys, pasted text and the mouse."""
 
-import time
-
 from irscope.analysis.focus import Location
 from irscope.errors import IrscopeError
 from irscope.render.document import Fold
@@ -15,7 +13,8 @@ _ROWS_PER_NOTCH = 3
 
 
 def press(browser: Browser, key: str, character: str | None) -> None:
-    state, browser.lanes.last_key = browser.state, time.monotonic()
+    browser.lanes.await_frame()
+    state = browser.state
     state.toast = None
     typed = character if character and character.isprintable() else None
     name = typed if typed and typed != " " else key

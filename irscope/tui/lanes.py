@@ -12,8 +12,8 @@ from irscope.progress import Checkpoint
 
 T = TypeVar("T")
 _Job = Callable[[Checkpoint], None]
-# Work that nobody is waiting for stands aside for this long after a key, to let it paint.
-_QUIET_SECONDS = 0.02
+# Work that nobody is waiting for stands aside for a frame, but for no longer than this.
+_FRAME_SECONDS = 0.15
 _PROGRESS_DELAY_SECONDS = 0.25
 _PROGRESS_PERIOD_SECONDS = 0.2
 
@@ -24,7 +24,7 @@ class Lanes:
     def __init__(self, on_error: Callable[[str], None]) -> None:
         self.wake: Callable[[], None] = lambda: None
         self.on_error = on_error
-        self.last_key = 0.0
+        self._frame_due = 0.0
         self.progress: dict[str, str] = {}
         self._reporting: set[str] = set()
         self._inbox: deque[Callable[[], None]] = deque()
@@ -60,10 +60,16 @@ class Lanes:
     def is_idle(self) -> bool:
         return all(lane.idle.is_set() for lane in self._all) and not self._inbox
 
+    def await_frame(self) -> None:
+        self._frame_due = time.monotonic() + _FRAME_SECONDS
+
+    def frame_painted(self) -> None:
+        self._frame_due = 0.0
+
     def stand_aside(self, is_wanted: Callable[[], bool] = lambda: True) -> None:
         """A job that is no longer wanted must not wait: its successor may be what it waits for."""
         while is_wanted() and (
-            time.monotonic() - self.last_key < _QUIET_SECONDS
+            time.monotonic() < self._frame_due
             or not (self.page.answered.is_set() and self.search.answered.is_set())
         ):
             time.sleep(0.004)

@@ -52,7 +52,7 @@ def timelines(
                 reading.unread.start()
             if source.request.input and not source.request.command:
                 first = first or _given_input(source, source.request.input, reading, checkpoint)
-            yield build(with_input(reading, first))
+            yield build(with_input(reading, first), checkpoint)
     except OSError as error:
         raise IrscopeError(describe(error)) from error
 

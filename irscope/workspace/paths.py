@@ -4,6 +4,7 @@ import os
 import stat
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from irscope.errors import IrscopeError
@@ -48,10 +49,14 @@ class PathSource(Source):
         self._written = 0
         self._early_listing: Forked[Listing] | None = None
 
-    def start_listing(self) -> None:
-        """List a folder on another core, while the caller imports the browser."""
+    def start_early(self) -> None:
+        """Put another core to work, while the caller imports the browser."""
         if os.path.isdir(self._path):
             self._early_listing = Forked(partial(list_folder, self._path, alone=True))
+        elif os.path.isfile(self._path) and len(self.request.paths) == 1:
+            with suppress(OSError):  # reported when it is read
+                self._log = LogReader(file_opener(self._path), self._path)
+                self._log.keep_helper_ahead()
 
     def read(self, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Reading]:
         paths = self.request.paths

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from irscope.compiler.tool import PassHelp, Tool
 
 _POLL_SECONDS = 0.004
+# A small compile is over before its first preview, and a large file is on the first frame.
 _FIRST_PREVIEW_SECONDS = 0.08
+_FIRST_PREVIEW_OF_A_FILE_SECONDS = 0.01
 
 
 class Source(ABC):
@@ -49,7 +51,8 @@ def follow_log(
     reader: LogReader, is_open: Callable[[], bool], checkpoint: Checkpoint, *, previews: bool
 ) -> Iterator[Reading]:
     """Read until the writer is done, giving previews no faster than they can be used."""
-    due, shown = time.monotonic() + _FIRST_PREVIEW_SECONDS, reader.offset
+    delay = _FIRST_PREVIEW_SECONDS if is_open() else _FIRST_PREVIEW_OF_A_FILE_SECONDS
+    due, shown = time.monotonic() + delay, reader.offset
     while True:
         was_open = is_open()
         checkpoint(f"read {human_size(reader.offset)}")
@@ -57,7 +60,8 @@ def follow_log(
             if not was_open:
                 return
             time.sleep(_POLL_SECONDS)
-        if previews and reader.offset > shown and (started := time.monotonic()) > due:
+        has_more_to_come = previews and (was_open or reader.is_far_from_end)
+        if has_more_to_come and reader.offset > shown and (started := time.monotonic()) > due:
             shown, reading = reader.offset, reader.so_far()
             if reading.dumps:
                 yield reading

@@ -1,10 +1,13 @@
 """Rows whose diff takes long to work out."""
 
+import random
 import threading
 
 import pytest
 
 from irscope import forked
+from irscope.ir.store import Store
+from irscope.render.piece_lines import PieceLines
 from irscope.tui import pager
 from irscope.tui.pages import pages
 from tests import support, workloads
@@ -73,3 +76,26 @@ def test_work_done_in_a_child_gives_the_same_screens(tree, monkeypatch):
     monkeypatch.setattr(forked, "Forked", lambda work: children.append(work) or fork(work))
     assert screens() == in_threads
     assert children
+
+
+def test_going_to_the_end_of_a_row_that_is_not_ready_ends_up_at_its_real_end(tree, gate):
+    with Headless(tree) as browser:
+        gate.clear()
+        browser.browser.select(browser.state.timeline.at(28))
+        browser.draw()
+        browser.hit("tab")
+        browser.hit("G")
+        gate.set()
+        browser.wait(lambda _: browser.state.page.is_whole)
+        assert browser.state.view.cursor == len(browser.state.page.document) - 1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_line_of_a_piece_in_any_order(monkeypatch, seed):
+    monkeypatch.setattr("irscope.render.piece_lines._BLOCK", 50)
+    rng = random.Random(seed)
+    lines = [b"%d" % rng.randrange(10) * rng.choice([0, 1, 9, 49, 50, 700]) for _ in range(60)]
+    piece = PieceLines(Store(budget=seed % 2 * 10**6).intern(b"\n".join(lines)))
+    for at in rng.sample(range(60), 60):
+        assert (piece.raw(at), piece.size(at)) == (lines[at], len(lines[at]))
+        assert piece.raw(at, 3, 20) == lines[at][3:23]

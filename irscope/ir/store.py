@@ -59,6 +59,12 @@ class Text:
         held = self.held
         return held if isinstance(held, bytes) else held[0].read(held[1], self.size)
 
+    def part(self, start: int, most: int) -> bytes:
+        held = self.held
+        if isinstance(held, bytes):
+            return held[start : start + most]
+        return held[0].read(held[1] + start, min(most, self.size - start))
+
     @property
     def line_count(self) -> int:
         if self._lines < 0:

@@ -1,37 +1,57 @@
 """Any line of a piece, without keeping a string for each."""
 
+import threading
 from array import array
+from bisect import bisect_left
+from functools import lru_cache
 from itertools import accumulate
+from typing import NamedTuple
 
 from irscope.bounded import BoundedCache
 from irscope.ir.store import Text, decode
 from irscope.limits import MIB
 
-_BLOCK = MIB
+_BLOCK = 1 << 16
 _ENCLOSING_LOOKBACK = 3000
 
 
-class PieceLines:
-    def __init__(self, data: bytes) -> None:
-        self.data = data
-        self._ends = array("Q", [0])
-        start = 0
-        while start <= len(data):
-            end = data.find(b"\n", start + _BLOCK)
-            end = len(data) if end < 0 else end
-            sizes = map((1).__add__, map(len, data[start:end].split(b"\n")))
-            self._ends.extend(accumulate(sizes, initial=self._ends.pop()))
-            start = end + 1
+class _Block(NamedTuple):
+    data: bytes
+    starts: "array[int]"  # of each line, and of the one after the last
 
-    def __len__(self) -> int:
-        return len(self._ends) - 1
+
+class PieceLines:
+    """It looks only as far into the text as the lines asked for, a block at a time."""
+
+    def __init__(self, text: Text) -> None:
+        self._text = text
+        self._edges = [(0, 0)]  # the line and the offset at which each block starts
+        self._lock = threading.Lock()
+
+    def _find(self, line: int) -> tuple[bytes, int, int]:
+        """A block's text, and where the line starts and ends in it."""
+        edges, text = self._edges, self._text
+        if line >= edges[-1][0]:
+            with self._lock:
+                while line >= edges[-1][0] and (offset := edges[-1][1]) <= text.size:
+                    data = _whole_lines(text, offset)
+                    edges.append((edges[-1][0] + data.count(b"\n") + 1, offset + len(data) + 1))
+        first, offset = edges[bisect_left(edges, (line + 1, 0)) - 1]
+        block = _blocks.get((text.digest, offset))
+        if block is None:
+            data = _whole_lines(text, offset)
+            sizes = map((1).__add__, map(len, data.split(b"\n")))
+            block = _Block(data, array("Q", accumulate(sizes, initial=0)))
+            _blocks.put((text.digest, offset), block, len(data) + 200)
+        return block.data, block.starts[line - first], block.starts[line - first + 1] - 1
 
     def size(self, line: int) -> int:
-        return self._ends[line + 1] - self._ends[line] - 1
+        _, start, end = self._find(line)
+        return end - start
 
     def raw(self, line: int, start: int = 0, most: int | None = None) -> bytes:
-        first, end = self._ends[line] + start, self._ends[line + 1] - 1
-        return self.data[first : end if most is None else min(end, first + most)]
+        data, first, end = self._find(line)
+        return data[first + start : end if most is None else min(end, first + start + most)]
 
     def text(self, line: int, start: int = 0, most: int | None = None) -> str:
         return decode(self.raw(line, start, most))
@@ -52,12 +72,16 @@ class PieceLines:
         return found[::-1]
 
 
-_cache = BoundedCache[int, PieceLines](16 * MIB)
+def _whole_lines(text: Text, offset: int) -> bytes:
+    """About a block, without its last line break."""
+    size = _BLOCK
+    while offset + size < text.size:
+        data = text.part(offset, size)
+        if (end := data.rfind(b"\n")) >= 0:
+            return data[:end]
+        size *= 8
+    return text.part(offset, size)
 
 
-def lines_of(text: Text) -> PieceLines:
-    lines = _cache.get(text.digest)
-    if lines is None:
-        lines = PieceLines(text.read())
-        _cache.put(text.digest, lines, text.size + 200)
-    return lines
+_blocks = BoundedCache[tuple[int, int], _Block](16 * MIB)
+lines_of = lru_cache(maxsize=512)(PieceLines)

@@ -2,7 +2,6 @@
 
 import os
 import stat
-import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -121,41 +120,30 @@ class PipeSource(Source):
     """The standard input or a named pipe, copied to a file so that the writer never waits."""
 
     def __init__(self, request: Request) -> None:
+        from irscope.compiler.siphon import Siphon
         from irscope.compiler.spool import Spool
 
         super().__init__(request)
         self._spool = Spool()
-        self._failure: OSError | None = None
         self._reader: LogReader | None = None
         path = request.paths[0]
         if path == "-" and os.isatty(0):
             raise IrscopeError("`-` reads a pipe, as in: mlir-opt ... 2>&1 | irscope -")
         # The browser will put the terminal in the place of the standard input.
-        pipe = os.dup(0) if path == "-" else path
-        self._copier = threading.Thread(target=self._copy, args=[pipe], daemon=True)
-        self._copier.start()
+        self._siphon = Siphon(os.dup(0) if path == "-" else path, self._spool)
 
     @property
     def watched(self) -> list[str]:
         return []
 
-    def _copy(self, pipe: int | str) -> None:
-        try:
-            with open(pipe, "rb", buffering=0) as file:
-                while block := file.read(1 << 20):
-                    self._spool.write(block)
-        except OSError as error:
-            self._failure = error
-
     def read(self, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Reading]:
         # Whether it is gzipped shows only in its first bytes, and gzip cannot be read half-way.
-        while self._copier.is_alive() and self._spool.read(2) in (b"", b"\x1f", b"\x1f\x8b"):
+        while self._spool.read(2) in (b"", b"\x1f", b"\x1f\x8b") and self._siphon.is_open(0.02):
             checkpoint("waiting for input")
-            self._copier.join(0.02)
         reader = self._reader = self._reader or LogReader(self._spool.open, self.request.title)
-        yield from follow_log(reader, self._copier.is_alive, checkpoint, previews=previews)
-        if self._failure:
-            raise IrscopeError(f"cannot keep a copy of {reader.name}: {self._failure.strerror}")
+        yield from follow_log(reader, self._siphon.is_open, checkpoint, previews=previews)
+        if failure := self._siphon.failure:
+            raise IrscopeError(f"cannot keep a copy of {reader.name}: {failure.strerror}")
         reading = reader.whole()
         if not reading.dumps:
             raise no_dumps(reader.name, reading, _HOW_TO_DUMP)

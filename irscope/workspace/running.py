@@ -10,6 +10,7 @@ from functools import partial
 
 from irscope.compiler.command import Command
 from irscope.compiler.process import Process, run, signal_name
+from irscope.compiler.siphon import Siphon
 from irscope.compiler.spool import Spool
 from irscope.compiler.tool import PassHelp, Tool, complaint, pass_help
 from irscope.errors import IrscopeError
@@ -70,12 +71,24 @@ class CommandSource(Source):
         log, stdout = self._spool(kept.LOG), self._spool(kept.STDOUT)
         reader = LogReader(log.open, f"the output of {os.path.basename(command.tool)}")
         stdin = self._stdin.rewound() if self._stdin else subprocess.DEVNULL
-        with Process(arguments, stdin, stdout.file, log.file) as process:
-            is_running = lambda: process.poll() is None  # noqa: E731
+        stderr, writer = os.pipe()
+        siphon = Siphon(stderr, log)
+        with open(writer, "wb") as end:
+            process = Process(arguments, stdin, stdout.file, end)
+
+        def is_running() -> bool:
+            if process.poll() is None and not siphon.failure:
+                return True
+            siphon.finish()
+            return False
+
+        with process:
             for preview in follow_log(reader, is_running, checkpoint, previews=previews):
                 # The compiler and a second reader cannot share the position of one stdin.
                 yield self._completed(preview, checkpoint, wait=self._stdin is not None)
             status = process.poll() or 0
+        if siphon.failure:
+            raise self._no_space()
         reading = reader.whole()._replace(killed_by=signal_name(status))
         rejected = (flag in complaint(log) for flag in command.family.recent)
         if status and not reading.dumps and self._is_recent and any(rejected):
@@ -117,13 +130,15 @@ class CommandSource(Source):
             self._input = input_dump(printed.open, path, reading)
         return with_input(reading._replace(captured=True), self._input)
 
+    def _no_space(self) -> IrscopeError:
+        name = os.path.basename(self.command.tool)
+        place = self.request.keep or f"{tempfile.gettempdir()} (set TMPDIR to use another place)"
+        return IrscopeError(f"no space is left for the dumps of {name} in {place}")
+
     def _check(self, reading: Reading, log: Spool, status: int) -> None:
         name = os.path.basename(self.command.tool)
-        if log.disk_is_full or reading.killed_by == "SIGXFSZ":
-            place = (
-                self.request.keep or f"{tempfile.gettempdir()} (set TMPDIR to use another place)"
-            )
-            raise IrscopeError(f"no space is left for the dumps of {name} in {place}")
+        if log.disk_is_full or reading.killed_by == "SIGXFSZ":  # its stdout goes there too
+            raise self._no_space()
         if reading.dumps:
             return
         said = without_reports(complaint(log)).strip()

@@ -5,9 +5,10 @@ import re
 import statistics
 import sys
 import time
+from itertools import accumulate
 from pathlib import Path
 
-from tests.benchmarks.measure import Timed, percentile
+from tests.benchmarks.measure import Memory, Timed, percentile
 
 LIST_SHOWN = r"\d+ (passes|of \d+ changed)"
 _BARE = {"program": sys.executable}
@@ -63,7 +64,6 @@ def stepping(source, first=1, steps=28):
             "paints": statistics.mean(paints),
             "bytes": max(sizes),
             "idle": len(terminal.output) - before,
-            "megabytes": terminal.peak_megabytes,
         }
 
 
@@ -83,20 +83,30 @@ def cold_jump(source, row, *, at_launch, runs=3):
 
 
 def typing(source, queries):
-    """Each key of each query, to the last paint that it causes."""
-    times = []
+    """For each text as it is typed, the seconds from its last key to the last paint it causes."""
+    times = {}
     with Timed(source) as terminal:
         terminal.until(LIST_SHOWN)
         terminal.rest()
         for query in queries:
             terminal.send("/")
             terminal.paints(0.1)
-            for character in query:
-                sent = terminal.key(character)
-                times.append(terminal.paints(0.4)[-1][0] - sent)
+            for typed in accumulate(query):
+                sent = terminal.key(typed[-1])
+                times[typed] = terminal.paints(0.4)[-1][0] - sent
             terminal.send("\x1b")
             terminal.paints(0.2)
-        return statistics.median(times), percentile(times, 0.95), terminal.peak_megabytes
+    return times
+
+
+def megabytes(source, first):
+    """From launch, through indexing, stepping and a search."""
+    with Timed(source) as terminal, Memory(terminal.process.pid) as memory:
+        terminal.until(LIST_SHOWN)
+        for keys in (f":{first}\r", "j" * 14, *"j" * 14, "/a"):
+            terminal.send(keys)
+            terminal.rest()
+    return memory.peak
 
 
 def keys_while_busy(source):

@@ -1,10 +1,11 @@
 """Clocks for whole processes, and for keys in a real pseudo-terminal."""
 
-import os
 import re
 import statistics
 import subprocess
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from tests.terminal import Terminal
@@ -15,21 +16,69 @@ _BETWEEN_PAINTS = 0.004
 
 
 def process(*command, runs=5):
-    """The median seconds and the peak megabytes, with the output read from a pipe and dropped."""
-    seconds, peak = [], 0
+    """The median seconds, with the output read from a pipe and dropped."""
+    seconds = []
     for _ in range(runs):
         started = time.perf_counter()
-        child = subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        )
+        _finish(_start(command))
+        seconds.append(time.perf_counter() - started)
+    return statistics.median(seconds)
+
+
+def process_megabytes(*command):
+    child = _start(command)
+    with Memory(child.pid) as memory:
+        _finish(child)
+    return memory.peak
+
+
+def _start(command):
+    words = list(map(str, command))
+    return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+
+def _finish(child):
+    with child:
         while child.stdout.read1(1 << 20):
             pass
-        _, child.returncode, usage = os.wait4(child.pid, 0)
-        seconds.append(time.perf_counter() - started)
-        child.stdout.close()
-        assert child.returncode in (0, 256), f"{command} failed"
-        peak = max(peak, usage.ru_maxrss / 1024)
-    return statistics.median(seconds), peak
+    assert child.returncode in (0, 1), f"{child.args} failed"
+
+
+class Memory:
+    """The peak megabytes of a process and its helpers together. Sampling slows them down."""
+
+    def __init__(self, pid):
+        self.peak, self._pid, self._over = 0, pid, threading.Event()
+        self._sampler = threading.Thread(target=self._sample)
+
+    def __enter__(self):
+        self._sampler.start()
+        return self
+
+    def __exit__(self, *_):
+        self._over.set()
+        self._sampler.join()
+
+    def _sample(self):
+        while not self._over.wait(0.005):
+            self.peak = max(self.peak, sum(map(_own_share, family(self._pid))))
+
+
+def family(pid):
+    members = [str(pid)]
+    for member in members:
+        with suppress(OSError):
+            for children in Path("/proc", member, "task").glob("*/children"):
+                members += children.read_text().split()
+    return members
+
+
+def _own_share(pid):
+    with suppress(OSError, TypeError):  # it has just ended
+        return (
+            int(re.search(r"Pss: +(\d+)", Path("/proc", pid, "smaps_rollup").read_text())[1]) / 1024
+        )
+    return 0
 
 
 def percentile(values, share):
@@ -76,11 +125,6 @@ class Timed(Terminal):
         ticks = None
         while True:
             self.paints(0.3, 0.3)
-            was, ticks = ticks, sum(map(int, stat.read_text().rpartition(")")[2].split()[11:13]))
-            if was is not None and ticks - was <= 1:
+            was, ticks = ticks, sum(map(int, stat.read_text().rpartition(")")[2].split()[11:15]))
+            if was is not None and ticks - was <= 1 and len(family(self.process.pid)) == 1:
                 return
-
-    @property
-    def peak_megabytes(self):
-        status = Path("/proc", str(self.process.pid), "status").read_text()
-        return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1024

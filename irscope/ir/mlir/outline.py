@@ -149,7 +149,8 @@ class MlirOutliner(Outliner):
             spans = _children(data, head_end, tail_start - 1, indent + 2, op == MODULE)
         found: tuple[Node, _Used]
         if spans is None:
-            found = self._piece(data[start:end], indent, op, symbol, style)
+            margin = len(head) - len(head.lstrip(b" ")) if indent else 0  # saves a copy
+            found = self._piece(data[start + margin : end], indent, op, symbol, style)
         else:
             if indent > 2 * limits.SCOPE_DEPTH:
                 raise IrscopeError(f"scopes nest more than {limits.SCOPE_DEPTH} deep")

@@ -1,5 +1,7 @@
 """Moving through the passes and the code."""
 
+from functools import partial
+
 from irscope.analysis.diff import Kind
 from irscope.errors import IrscopeError
 from irscope.progress import Checkpoint
@@ -27,6 +29,9 @@ def move(browser: Browser, rows: int, *, scroll: bool = False) -> None:
     elif state.in_code:
         state.view.move(rows, scroll=scroll)
         state.view.pinned = rows != -FAR
+        is_only_the_start = state.page and not state.page.is_whole
+        if rows == FAR and is_only_the_start:
+            browser.pager.when_shown = partial(state.view.move, FAR)
     else:
         step(browser, rows)
 

@@ -86,6 +86,11 @@ def without_stalling(work: Callable[[], T], size: int, checkpoint: Checkpoint = 
     return Forked(work).result(checkpoint)
 
 
+def may_use_both_cores() -> bool:
+    """For work that takes locks, which another thread could be holding at the fork."""
+    return threading.active_count() == 1
+
+
 def on_both_cores(work: Callable[[Sequence[Item]], T], items: Sequence[Item]) -> tuple[T, T]:
     """The results for the first half of the items and for the second."""
     half = len(items) // 2

@@ -1,15 +1,20 @@
 """Names the pass that created or last changed each line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from operator import or_
 from typing import NamedTuple
 
 from irscope.analysis.diff import PieceDiff
 from irscope.analysis.focus import EVERYTHING, Focus
-from irscope.analysis.pairing import Pair, pair_pieces
+from irscope.analysis.pairing import Pair, Side, pair_pieces
+from irscope.forked import may_use_both_cores, on_both_cores
 from irscope.ir.node import Container, Piece, Scope
+from irscope.ir.sequences import load_aligner
 from irscope.progress import Checkpoint, unattended
 from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
+
+_PIECES_WORTH_A_FORK = 50
 
 
 class Credit(NamedTuple):
@@ -50,38 +55,53 @@ def blame(
     """One credit for each line of the program after `step`."""
     timeline.read_all(checkpoint)
     root = focus.narrow(step.after.root)
+    moves = [m for m in transitions(timeline, step, focus) if m.credit.step.index <= step.index]
+    sides = [pair.side for pair in pair_pieces(None, root)]
+
+    def trace(some: Sequence[Side]) -> dict[int, int]:
+        return _trace(moves, some, checkpoint)
+
+    if len(sides) > _PIECES_WORTH_A_FORK and may_use_both_cores():
+        load_aligner()
+        made_by = or_(*on_both_cores(trace, sides))
+    else:
+        made_by = trace(sides)
     credits = [Credit(step, first_seen=True)] * root.line_count
+    for line, at in made_by.items():
+        credits[line] = moves[at].credit
+    for side in sides:
+        for opener, closer in _braces(side.piece):
+            credits[side.line + closer] = credits[side.line + opener]
+    return credits
+
+
+def _trace(
+    moves: list[Transition], sides: Sequence[Side], checkpoint: Checkpoint
+) -> dict[int, int]:
+    """For each line of these pieces, by its place in the program, the move that made it."""
+    made_by = {}
     # For each piece, its lines that are not yet explained, and where each ends up.
     open_lines: dict[Scope, dict[int, int]] = {
-        pair.side.path: dict(
-            enumerate(range(pair.side.line, pair.side.line + pair.side.piece.line_count))
-        )
-        for pair in pair_pieces(None, root)
+        side.path: dict(enumerate(range(side.line, side.line + side.piece.line_count)))
+        for side in sides
     }
-    for move in reversed(transitions(timeline, step, focus)):
-        if move.credit.step.index > step.index:
-            continue
+    for at, move in reversed(list(enumerate(moves))):
         if not open_lines:
             break
-        earlier = {}
+        earlier, step = {}, move.credit.step
         for pair, lines in _take(pair_pieces(move.old, move.new), open_lines):
-            checkpoint(
-                f"tracing lines back through {move.credit.step.index} {move.credit.step.name}"
-            )
+            checkpoint(f"tracing lines back through {step.index} {step.name}")
             alignment = PieceDiff(pair, checkpoint=checkpoint).alignment
             origins, kept = alignment.origins(), {}
             for line, final in lines.items():
                 if origins[line] < 0 or line in alignment.rewired:
-                    credits[final] = move.credit
+                    made_by[final] = at
                 else:
                     kept[origins[line]] = final
             if pair.old and kept:
                 earlier[pair.old.path] = kept
         open_lines.update(earlier)
-    for pair in pair_pieces(None, root):
-        for opener, closer in _braces(pair.side.piece):
-            credits[pair.side.line + closer] = credits[pair.side.line + opener]
-    return credits
+    return made_by
 
 
 def _braces(piece: Piece) -> Iterator[tuple[int, int]]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 
@@ -126,8 +128,21 @@ def load(
     path: str | os.PathLike[str], *, scope: str | None = None, loc: str | None = None
 ) -> Passes:
     """Read a dump tree, a folder of numbered files or a log. Raises IrscopeError on bad input."""
-    timeline = opening.load(opening.source_for(Request((os.fspath(path),))))
     focus = Focus(scope and scope.removeprefix("@"), None, Location.parse(loc) if loc else None)
-    focus.check(timeline)
-    timeline.read_all()  # the compiler may be run again before the caller asks anything
+    with _collector_paused():
+        timeline = opening.load(opening.source_for(Request((os.fspath(path),))))
+        timeline.read_all()  # the compiler may be run again before the caller asks anything
+        focus.check(timeline)
     return Passes(timeline, focus)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes millions of objects and no garbage."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

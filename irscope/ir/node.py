@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import accumulate, compress, filterfalse, takewhile
-from operator import attrgetter, is_not
+from itertools import accumulate, takewhile
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from irscope.ir.revised import Revised, as_dict, revised, revised_keys
@@ -186,13 +186,15 @@ def find(node: Node | None, scope: Scope) -> Node | None:
 
 def differing(old: Container, new: Container) -> list[tuple[Node | None, Node | None]]:
     """The parts under one key that are not the very same. Of thousands, there is often one."""
-    keys = revised_keys(old.children, new.children)
-    if keys is None:
-        before, after = as_dict(old.children), as_dict(new.children)
-        keys = list(compress(after, map(is_not, map(before.get, after), after.values())))
-        if len(before) != len(after) or not all(map(before.__contains__, keys)):
-            keys += filterfalse(after.__contains__, before)
-    found = [(old.children.get(key), new.children.get(key)) for key in keys]
+    before, after = old.children, new.children
+    found: list[tuple[Node | None, Node | None]]
+    if type(after) is Revised and (keys := revised_keys(before, after)) is not None:
+        found = [(before[key], after[key]) for key in keys]
+    else:
+        was = as_dict(before).get
+        found = [(was(key), now) for key, now in after.items() if was(key) is not now]
+        if len(before) != len(after) or not all([gone for gone, _ in found]):  # noqa: C419 - faster
+            found += [(before[key], None) for key in before if key not in after]
     if old.head is not new.head:
         found.append((old.head, new.head))
     if old.tail is not new.tail:

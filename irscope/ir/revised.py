@@ -6,7 +6,7 @@ time and memory grow with the square of the number of functions.
 
 from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
 from math import isqrt
-from typing import Any, TypeVar
+from typing import Any, TypeVar, final
 
 V = TypeVar("V")
 F = TypeVar("F")
@@ -14,6 +14,7 @@ F = TypeVar("F")
 _FEWEST_SHARED = 64
 
 
+@final
 class Revised(Mapping[str, V]):
     """It has the keys of `base`, in their order. No value may be false."""
 
@@ -50,14 +51,14 @@ class Revised(Mapping[str, V]):
 
 def as_dict(mapping: Mapping[str, V]) -> dict[str, V]:
     """Not to be changed."""
-    if isinstance(mapping, Revised):
-        return mapping.base | mapping.changes
-    return mapping if isinstance(mapping, dict) else dict(mapping)
+    if type(mapping) is dict:  # `isinstance` is slow to say no about an abstract class
+        return mapping
+    return mapping.base | mapping.changes if isinstance(mapping, Revised) else dict(mapping)
 
 
 def revised(mapping: Mapping[str, V], changes: dict[str, V]) -> Mapping[str, V]:
     """The mapping with other values for some of its keys."""
-    if isinstance(mapping, Revised):
+    if type(mapping) is Revised:
         base, changes, worked_out = mapping.base, mapping.changes | changes, mapping.worked_out
     else:
         base, worked_out = as_dict(mapping), {}
@@ -93,4 +94,4 @@ def findings(mapping: Mapping[str, V], find: Callable[[V], F | None]) -> dict[st
 
 
 def _parts(mapping: Mapping[str, V]) -> tuple[Mapping[str, V], dict[str, V]]:
-    return (mapping.base, mapping.changes) if isinstance(mapping, Revised) else (mapping, {})
+    return (mapping.base, mapping.changes) if type(mapping) is Revised else (mapping, {})

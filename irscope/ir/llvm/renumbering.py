@@ -5,6 +5,7 @@ One new value renumbers all those after it, and the blocks outside the loop were
 
 import re
 from collections.abc import Iterator
+from operator import ne
 
 from irscope.ir.language import MASK, Language
 from irscope.ir.llvm.blocks import Block
@@ -40,7 +41,7 @@ def renumber(
             if (at == 0 and defines) or (is_same and now not in own and was.isdigit()):
                 names.setdefault(now, was)
     names |= {number: b"%d" % next(free) for number in sorted(own - names.keys(), key=int)}
-    for block in blocks:
+    for block in blocks if any(map(ne, names, names.values())) else ():
         block.text = _NUMBER.sub(lambda use: names.get(use[1], use[0]), block.text)
 
 

@@ -187,5 +187,6 @@ class LoopSplicer(Splicer):
 
 
 def _overlap(first: Counter[bytes], second: Counter[bytes]) -> float:
-    shared = sum(min(first[line], second[line]) for line in first.keys() & second.keys())
+    common = first.keys() & second.keys()
+    shared = sum(map(min, map(first.__getitem__, common), map(second.__getitem__, common)))
     return shared / (first.total() + second.total() - shared) if shared else 0.0

@@ -1,5 +1,6 @@
 """irscope rewrites, against the real mlir-opt."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -7,7 +8,8 @@ import pytest
 from irscope.analysis.diff import Diff
 from irscope.compiler.rewrites import RewriteKind, iter_rewrites
 from irscope.compiler.rewrites.actions import short_name
-from irscope.errors import Cancelled
+from irscope.compiler.rewrites.finder import Finder
+from irscope.errors import Cancelled, IrscopeError
 from irscope.ir.wiring import equivalent
 from irscope.progress import unattended
 from irscope.workspace.opening import load, source_for
@@ -175,3 +177,12 @@ def test_large_constants_survive_the_replay(tmp_path):
 def test_short_names():
     assert short_name("mlir::(anonymous namespace)::Fold<a::B<c::D>, 2>") == "Fold"
     assert short_name("") == "(unnamed pattern)"
+
+
+def test_a_replay_that_never_ends_is_stopped(tmp_path):
+    step, opt, library = opened("patterns.mlir", "canonicalize")
+    endless = tmp_path / "endless-opt"
+    endless.write_text("#!/bin/sh\nsleep 600\n")
+    endless.chmod(0o755)
+    with pytest.raises(IrscopeError, match=r"endless-opt was stopped after 0\.1 seconds"):
+        Finder(step, replace(opt, path=str(endless)), library, seconds=0.1)

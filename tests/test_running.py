@@ -1,7 +1,9 @@
 """`-- COMMAND` as the source: irscope adds the flags and runs the compiler."""
 
+import json
 import resource
 import subprocess
+import sys
 
 import pytest
 
@@ -20,6 +22,7 @@ from tests.support import (
     refusal,
     tool,
 )
+from tests.terminal import Terminal
 
 SOURCE = CASES / "matmul.mlir"
 ALLOCAS = [0, 0, 0, 0, 4, 4]
@@ -186,3 +189,33 @@ def test_no_temporary_file_is_left(tmp_path):
     command = compile_command(SOURCE, MATMUL)
     support.irscope("bisect", "--test", "test -s {}", *command, env={"TMPDIR": str(tmp_path)})
     assert list(tmp_path.iterdir()) == []
+
+
+def test_input_from_process_substitution():
+    line = '"$0" who --json memref.alloca -- "$1" <(cat "$2") "--pass-pipeline=$3"'
+    result = subprocess.run(
+        ["bash", "-c", line, IRSCOPE, tool("mlir-opt-22"), SOURCE, MATMUL], capture_output=True
+    )
+    assert column(json.loads(result.stdout), "count") == ALLOCAS
+
+
+def test_a_wrapper_that_leaves_a_daemon_holding_stderr(tmp_path):
+    daemon = f"{sys.executable} -c 'import os, time; os.setsid(); time.sleep(600)' &"
+    body = f'{daemon}\necho $! >> {tmp_path}/pids\nexec {tool("mlir-opt-22")} "$@"'
+    command = [script(tmp_path / "wrapper", body), SOURCE, f"--pass-pipeline={MATMUL}"]
+    try:
+        rows = support.irscope_json("who", "memref.alloca", "--", *command)
+    finally:
+        subprocess.run(["kill", *(tmp_path / "pids").read_text().split()], capture_output=True)
+    assert column(rows, "count") == ALLOCAS
+
+
+def test_a_slow_command_shows_progress_and_then_clears_it(tmp_path):
+    body = f'while [ ! -e {tmp_path}/go ]; do sleep 0.05; done\nexec {tool("mlir-opt-22")} "$@"'
+    command = [script(tmp_path / "slow", body), SOURCE, f"--pass-pipeline={MATMUL}"]
+    with Terminal("list", "--", *command) as terminal:
+        terminal.wait("read 0 B…")
+        (tmp_path / "go").touch()
+        assert terminal.exit_status() == 0
+        assert terminal.text.startswith("row  pass")
+        assert "…" not in terminal.text

@@ -1,6 +1,8 @@
 """`-- COMMAND` as a source: irscope runs the compiler and reads its stderr as it is written."""
 
+import fcntl
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -25,15 +27,25 @@ from irscope.workspace.request import Request
 from irscope.workspace.source import Source, follow_log
 
 
+def _is_substitution(word: str) -> bool:
+    found = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d+)", word)
+    if not found or not os.path.exists(word):
+        return False
+    return fcntl.fcntl(int(found[1]), fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY
+
+
 class CommandSource(Source):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self.command = Command(request.command)
+        # What a shell makes of `<(generator)` can be read only once, and we may run it again.
+        streams = [word for word in request.command[1:] if _is_substitution(word)][:1]
+        self.command = Command(tuple("-" if word in streams else word for word in request.command))
         self._stdin: Spool | None = None
         self._input: Dump | None = None
         self._is_recent = True  # until the tool rejects a flag
-        if self.command.reads_stdin and not os.isatty(0):
-            self._stdin = Spool(iter(partial(os.read, 0, 1 << 20), b""))
+        if streams or (self.command.reads_stdin and not os.isatty(0)):
+            descriptor = int(os.path.basename(streams[0])) if streams else 0
+            self._stdin = Spool(iter(partial(os.read, descriptor, 1 << 20), b""))
 
     @property
     def watched(self) -> list[str]:

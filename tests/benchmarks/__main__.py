@@ -8,6 +8,7 @@ It needs mlir-opt-22, rg and git; delta is used if it is there. Each DUMP is one
 import argparse
 import compileall
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -15,11 +16,27 @@ from pathlib import Path
 
 from irscope.workspace.labs import DEMO
 from tests.benchmarks import browser
-from tests.benchmarks.measure import process
+from tests.benchmarks.measure import process, process_megabytes
 from tests.support import CASES, IRSCOPE, MATMUL, ROOT
 
 COMPILER = "mlir-opt-22"
 QUERIES = ["vector.contract", "memref<4x", "llvm.f(add|mul)"]
+JOBS = {
+    "list": [IRSCOPE, "list"],
+    "who": [IRSCOPE, "who", "arith"],
+    "diff 28": [IRSCOPE, "diff", "28"],
+    "show 28": [IRSCOPE, "show", "28"],
+    "blame 28": [IRSCOPE, "blame", "28"],
+    "list --stat": [IRSCOPE, "list", "--stat"],
+    "bisect": [IRSCOPE, "bisect", "--test", "! grep -q cond_br {}"],
+    "Python counts": [
+        sys.executable,
+        "-c",
+        "import irscope, sys; irscope.load(sys.argv[1]).counts('arith')",
+    ],
+}
+# One dump of a million lines, one function of a million lines, and 100,000 files.
+HUGE = {"wide": 6, "deep": 14, "nested": 32}
 
 
 def generate(folder, shape, seed, scale=1.0):
@@ -48,69 +65,85 @@ def ratio(what, ours, peer, theirs, target=None):
     verdict = (
         "" if target is None else f"{target:.2g}x" + (", **missed**" * (ours / theirs > target))
     )
-    row(what, clock(ours), f"{peer}: {clock(theirs)}", f"{ours / theirs:.2f}x", verdict)
+    row(what, clock(ours), f"{peer}: {clock(theirs)}", f"{ours / theirs:.3g}x", verdict)
 
 
-def against_peers(folder, wide, extras):
-    table("what", "irscope", "peer or floor", "ratio", "target")
-    bare, repaint = browser.bare_launch(), browser.bare_repaint()
-    ratio("launch, lab-sized", browser.launch(DEMO), "bare Textual app", bare, 1.4)
+def against(what, command, peer, peer_command, target=None, runs=7):
+    """The two take turns, because a machine's speed drifts."""
+    pairs = [(process(*command, runs=1), process(*peer_command, runs=1)) for _ in range(runs)]
+    ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+    ratio(what, ours, peer, theirs, target)
+
+
+def launch(what, source, target=None, **options):
+    ours, bare = browser.launches(source, **options)
+    ratio(what, ours, "bare Textual app", bare, target)
+
+
+def diffing(wide):
     pair = [next(wide.glob(f"*/*_{name}.mlir")) for name in ("convert-cf-to-llvm", "reconcile-*")]
     git = ["git", "diff", "--no-index", *pair]
-    git_seconds, diff_seconds = process(*git)[0], process(IRSCOPE, "diff", "28", wide)[0]
     for when, at_launch in (("once indexed", False), ("straight after launch", True)):
         jump = browser.cold_jump(wide, 28, at_launch=at_launch)
-        ratio(f"cold jump to wide 28, {when}", jump, "git diff", git_seconds, 0.5)
-    ratio("`diff 28`, wide", diff_seconds, "git diff", git_seconds, 4)
+        ratio(f"cold jump to wide 28, {when}", jump, "`git diff`", process(*git), 0.5)
+    against("`diff 28`, wide", [IRSCOPE, "diff", "28", wide], "`git diff`", git, 4)
     if shutil.which("delta"):
-        delta = process(
-            "sh", "-c", 'git diff --no-index "$0" "$1" | delta --paging=never', *pair, runs=3
-        )[0]
-        coloured = process(IRSCOPE, "diff", "28", "--color=always", wide)[0]
-        ratio("the same in colour", coloured, "git diff with delta", delta, 1 / 3)
-    for path in extras:
-        name, grep = path.name, process("rg", "-c", "-F", QUERIES[0], path)[0]
-        who = process(IRSCOPE, "who", QUERIES[0], path)[0]
-        ratio(
-            f"launch, {name}",
-            browser.launch(path, runs=5),
-            "bare Textual app",
-            bare,
-            2,
-        )
-        listed = browser.launch(path, pattern=r"of \d+ changed ", runs=3)
-        ratio("the same, every row listed and marked", listed, "bare Textual app", bare)
-        median, p95, _ = browser.typing(path, QUERIES)
-        ratio(
-            f"search keystroke, {name}, median",
-            median,
-            "rg -c",
-            grep,
-            0.5,
-        )
-        ratio("the same, 95th percentile", p95, "rg -c", grep)
-        ratio(f"`who`, {name}", who, "rg -c", grep, 15)
-        if path.is_dir():
-            loop = f'find "$0" -type f | while read f; do grep -c -F {QUERIES[0]} "$f"; done'
-            ratio(
-                "the same", who, "a grep per file", process("sh", "-c", loop, path, runs=1)[0], 0.05
-            )
-        ratio(
-            f"`compare`, {name}",
-            process(IRSCOPE, "compare", path, path, runs=3)[0],
-            "`who`",
-            who,
-            2.5,
-        )
+        delta = ["sh", "-c", 'git diff --no-index "$0" "$1" | delta --paging=never', *pair]
+        coloured = [IRSCOPE, "diff", "28", "--color=always", wide]
+        against("the same in colour", coloured, "`git diff` and `delta`", delta, 1 / 3, runs=3)
+
+
+def searching(path):
+    def grep(text):
+        is_regex = text in QUERIES and "|" in text
+        return ["rg", "-c", "-S", *["-F"] * (not is_regex), "--", text, path]
+
+    name, keys = path.name, browser.typing(path, QUERIES)
+    peer = [process(*grep(text), runs=3) for text in keys]
+    ours = list(keys.values())
+    median, slowest = map(statistics.median, (ours, peer)), ours.index(max(ours))
+    target = 0.5 if path.is_dir() else None
+    ratio(f"search keystroke, {name}, median", next(median), "`rg -c`", next(median), target)
+    ratio(f"the slowest, `{list(keys)[slowest]}`", ours[slowest], "`rg -c`", peer[slowest], target)
+    who = [IRSCOPE, "who", QUERIES[0], path]
+    against(f"`who`, {name}", who, "`rg -c`", grep(QUERIES[0]), 15)
+    if path.is_dir():
+        loop = f'find "$0" -type f | while read f; do grep -c -F {QUERIES[0]} "$f"; done'
+        against("the same", who, "a `grep` per file", ["sh", "-c", loop, path], 1 / 20, runs=3)
+    else:
+        floor = [sys.executable, Path(__file__).with_name("bare_reader.py"), path]
+        against("Python splitting and hashing it", floor, "`rg -c`", grep(QUERIES[0]))
+    against(f"`compare`, {name}", [IRSCOPE, "compare", path, path], "`who`", who, 2.5, runs=3)
+
+
+def compiling(folder, seed):
+    out = generate(folder, "wide", seed, 0.25).parent
+    pipeline = (out / "pipeline.txt").read_text().strip()
+    compiler = [COMPILER, out / "input.mlir", f"--pass-pipeline={pipeline}", "-o", "/dev/null"]
+    flags = "--mlir-print-ir-before-all --mlir-print-ir-after-all --mlir-disable-threading"
+    by_hand = ["sh", "-c", f'"$@" {flags} 2> "$0" && rg -c arith "$0"', folder / "log", *compiler]
+    who = [IRSCOPE, "who", "arith", "--", *compiler]
+    against("`who -- mlir-opt`, a quarter of wide", who, "`2> log` and `rg`", by_hand, 1, runs=3)
     current = browser.after_compiler_exit(folder, COMPILER, CASES / "matmul.mlir", MATMUL)
     ratio("screen current after the compiler exits", current, "budget", 0.15, 1)
-    return repaint
 
 
-def in_the_browser(sources, repaint):
-    print(f"\nA bare repaint takes {clock(repaint)}.")
+def against_peers(folder, wide, options):
+    table("what", "irscope", "peer or floor", "ratio", "target")
+    launch("launch, lab-sized", DEMO, 1.4)
+    for path in options.dumps:
+        launch(f"launch, {path.name}", path, 2)
+        launch("the same, every row marked", path, pattern=r"of \d+ changed ", runs=3)
+    diffing(wide)
+    for path in options.dumps:
+        searching(path)
+    compiling(folder, options.seed)
+
+
+def in_the_browser(sources):
     table(
         "dumps",
+        "bare repaint",
         "next pass: median",
         "95th percentile",
         "paints a key",
@@ -123,38 +156,51 @@ def in_the_browser(sources, repaint):
     )
     for name, path in sources.items():
         middle = 380 if name.startswith("large") else 1
-        steps, busy = browser.stepping(path, middle), browser.keys_while_busy(path)
+        repaint, steps = browser.bare_repaint(), browser.stepping(path, middle)
         row(
             name,
+            f"{repaint * 1000:.1f} ms",
             *(f"{clock(steps[key])} ({steps[key] / repaint:.1f}x)" for key in ("median", "p95")),
             f"{steps['paints']:.1f}",
             f"{steps['bytes'] / 1000:.0f} KB",
             steps["idle"],
-            ", ".join(map(clock, busy)),
+            ", ".join(map(clock, browser.keys_while_busy(path))),
             clock(browser.held_key(path)),
             clock(browser.history(path, middle + 21)),
-            f"{steps['megabytes']:.0f} MB",
+            f"{browser.megabytes(path, middle):.0f} MB",
         )
 
 
-def commands(sources, runs):
-    python = "import irscope, sys; irscope.load(sys.argv[1]).counts('arith')"
-    jobs = {
-        "list": [IRSCOPE, "list"],
-        "who": [IRSCOPE, "who", "arith"],
-        "diff 28": [IRSCOPE, "diff", "28"],
-        "show 28": [IRSCOPE, "show", "28"],
-        "blame 28": [IRSCOPE, "blame", "28"],
-        "list --stat": [IRSCOPE, "list", "--stat"],
-        "bisect": [IRSCOPE, "bisect", "--test", "! grep -q cond_br {}"],
-        "Python counts": [sys.executable, "-c", python],
-    }
-    table("dumps", "size", *(f"`{job}`" for job in jobs), "peak")
+def size_of(path):
+    files = [file for file in path.rglob("*") if file.is_file()] if path.is_dir() else [path]
+    return f"{sum(len(file.read_bytes()) for file in files) / 1e6:,.0f} MB in {len(files):,}"
+
+
+def commands(sources):
+    table("dumps", "size", *(f"`{job}`" for job in JOBS), "peak")
     for name, path in sources.items():
-        files = [file for file in path.rglob("*") if file.is_file()] if path.is_dir() else [path]
-        size = f"{sum(file.stat().st_size for file in files) / 1e6:,.0f} MB in {len(files):,}"
-        results = [process(*job, path, runs=runs) for job in jobs.values()]
-        row(name, size, *(clock(s) for s, _ in results), f"{max(mb for _, mb in results):.0f} MB")
+        size = size_of(path)  # which also warms the page cache
+        seconds = [process(*job, path, runs=3) for job in JOBS.values()]
+        peak = max(process_megabytes(*job, path) for job in JOBS.values())
+        row(name, size, *map(clock, seconds), f"{peak:.0f} MB")
+
+
+def at_scale(folder, seed):
+    jobs = {job: JOBS[job] for job in ("who", "diff 28")}
+    table("dumps", "size", *(f"`{job}`" for job in jobs), "launch", "key while indexing")
+    for shape, huge in HUGE.items():
+        for scale in (1, huge):
+            path = generate(folder, shape, seed, scale)
+            row(
+                f"{shape} x{scale}",
+                size_of(path),
+                *(
+                    f"{clock(process(*job, path, runs=3))}, {process_megabytes(*job, path):.0f} MB"
+                    for job in jobs.values()
+                ),
+                clock(next(browser.launches(path, runs=3))),
+                ", ".join(map(clock, browser.keys_while_busy(path))),
+            )
 
 
 def main():
@@ -170,19 +216,14 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.workdir or Path(scratch)
         folder.mkdir(exist_ok=True)
-        shapes = {
-            shape: generate(folder, shape, options.seed) for shape in ("wide", "deep", "nested")
-        }
+        shapes = {shape: generate(folder, shape, options.seed) for shape in HUGE}
         shapes["weights"] = generate(folder, "weights", options.seed, 3)
         sources = shapes | {path.name: path for path in options.dumps}
-        in_the_browser(sources, against_peers(folder, shapes["wide"], options.dumps))
-        commands(sources, runs=3)
+        against_peers(folder, shapes["wide"], options)
+        in_the_browser(sources)
+        commands(sources)
         if options.huge:
-            scales = {"nested": 32, "wide": 6}  # 100,000 files; one dump of a million lines
-            commands(
-                {f"{s} x{n}": generate(folder, s, options.seed, n) for s, n in scales.items()},
-                runs=1,
-            )
+            at_scale(folder, options.seed)
 
 
 if __name__ == "__main__":

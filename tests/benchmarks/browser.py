@@ -17,16 +17,17 @@ _BARE_APP = Path(__file__).with_name("bare_app.py")
 _GLANCE = 0.15
 
 
-def launch(*arguments, pattern=LIST_SHOWN, runs=7, **options):
-    times = []
-    for _ in range(runs):
-        with Timed(*arguments, **options) as terminal:
-            times.append(terminal.until(pattern))
-    return statistics.median(times)
+def launches(source, pattern=LIST_SHOWN, runs=11):
+    """Ours and the bare app's, in turn, because a machine's speed drifts."""
 
+    def launch(argument, pattern, **options):
+        with Timed(argument, **options) as terminal:
+            return terminal.until(pattern)
 
-def bare_launch():
-    return launch(_BARE_APP, pattern=r"frame0:49:", **_BARE)
+    pairs = [
+        (launch(source, pattern), launch(_BARE_APP, r"frame0:49:", **_BARE)) for _ in range(runs)
+    ]
+    return map(statistics.median, zip(*pairs, strict=True))
 
 
 def _press_each(terminal, keys, pause):
@@ -67,7 +68,7 @@ def stepping(source, first=1, steps=28):
         }
 
 
-def cold_jump(source, row, *, at_launch, runs=3):
+def cold_jump(source, row, *, at_launch, runs=7):
     """To a row whose diff is not ready; `at_launch`, its dumps have not even been read."""
     times = []
     for _ in range(runs):

@@ -9,6 +9,7 @@ import threading
 import warnings
 import weakref
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import IO, Any, Generic, TypeVar
 
 from irscope.errors import IrscopeError
@@ -33,8 +34,13 @@ class Forked(Generic[T]):
     ) -> None:
         self._receive = receive
         self._reader, writer = os.pipe()
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            pid = os.fork()
+        try:
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                pid = os.fork()
+        except OSError:
+            os.close(self._reader)
+            os.close(writer)
+            raise
         if pid:
             os.close(writer)
             self.abandon = weakref.finalize(self, _end, pid, self._reader)
@@ -75,15 +81,24 @@ class Forked(Generic[T]):
 
 def _end(pid: int, reader: int) -> None:
     os.close(reader)
-    os.kill(pid, signal.SIGKILL)
-    os.waitpid(pid, 0)
+    with suppress(ProcessLookupError, ChildProcessError):  # where SIGCHLD is ignored
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
+
+
+def if_possible(work: Callable[[], T]) -> Forked[T] | None:
+    """A shared machine may limit a user's processes, and then the caller does the work."""
+    try:
+        return Forked(work)
+    except OSError:
+        return None
 
 
 def without_stalling(work: Callable[[], T], size: int, checkpoint: Checkpoint = unattended) -> T:
     """For work on `size` bytes in a few long C calls, which would keep the GIL from the UI."""
-    if size < _STALLING_BYTES or threading.current_thread() is threading.main_thread():
-        return work()
-    return Forked(work).result(checkpoint)
+    stalls = size >= _STALLING_BYTES and threading.current_thread() is not threading.main_thread()
+    child = if_possible(work) if stalls else None
+    return child.result(checkpoint) if child else work()
 
 
 def may_use_both_cores() -> bool:
@@ -94,7 +109,9 @@ def may_use_both_cores() -> bool:
 def on_both_cores(work: Callable[[Sequence[Item]], T], items: Sequence[Item]) -> tuple[T, T]:
     """The results for the first half of the items and for the second."""
     half = len(items) // 2
-    second = Forked(lambda: work(items[half:]))
+    second = if_possible(lambda: work(items[half:]))
+    if second is None:
+        return work(items[:half]), work(items[half:])
     try:
         first = work(items[:half])
     except BaseException:

@@ -1,13 +1,18 @@
 """A source reads the same whether or not a helper outlined part of it."""
 
+import errno
+import gc
 import os
 import signal
 
 import pytest
 
 from irscope.errors import Cancelled
+from irscope.ir.node import Container
+from irscope.ir.store import Store
 from irscope.readers import ahead
 from irscope.readers.bodies import Bodies
+from irscope.readers.listing import list_folder
 from irscope.workspace import opening
 from irscope.workspace.request import Request
 from tests import support
@@ -112,3 +117,34 @@ def test_reading_goes_on_after_being_cancelled(real_dumps, share_out):
         timeline.read_all(impatient)
     assert everything(timeline) == expected
     assert len(handed) == 1
+
+
+@pytest.mark.parametrize("name", ["iree/small-log-mt.log", "iree/small-tree-mt"])
+def test_a_machine_that_refuses_to_fork(real_dumps, share_out, monkeypatch, name):
+    def refuse():
+        raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+
+    expected = everything(opened(real_dumps(name)))
+    share_out(real_dumps(name))
+    monkeypatch.setattr("irscope.readers.listing._FILES_WORTH_A_FORK", 1)
+    monkeypatch.setattr(os, "fork", refuse)
+    assert everything(opened(real_dumps(name))) == expected
+
+
+def test_a_listing_made_on_both_cores(real_dumps, monkeypatch):
+    tree = str(real_dumps("iree/small-tree-mt"))
+    monkeypatch.setattr("irscope.readers.listing._FILES_WORTH_A_FORK", 1)
+    assert list_folder(tree) == list_folder(tree, alone=True)
+
+
+def test_nothing_of_a_run_is_kept_once_it_is_dropped(real_dumps, share_out):
+    def live():
+        gc.collect()
+        return sum(isinstance(thing, Container | Store) for thing in gc.get_objects())
+
+    path = real_dumps("iree/small-log-mt.log")
+    share_out(path)
+    everything(opened(path))
+    once = live()
+    everything(opened(path))
+    assert live() <= once

@@ -78,16 +78,32 @@ def test_work_done_in_a_child_gives_the_same_screens(tree, monkeypatch):
     assert children
 
 
-def test_going_to_the_end_of_a_row_that_is_not_ready_ends_up_at_its_real_end(tree, gate):
-    with Headless(tree) as browser:
-        gate.clear()
-        browser.browser.select(browser.state.timeline.at(28))
-        browser.draw()
-        browser.hit("tab")
-        browser.hit("G")
-        gate.set()
-        browser.wait(lambda _: browser.state.page.is_whole)
-        assert browser.state.view.cursor == len(browser.state.page.document) - 1
+@pytest.mark.parametrize(
+    "keys", [["G"], ["G", "g"], ["G", "J"], ["j", "enter"], ["]", "Y"], ["G", "k", "j", "]"]]
+)
+def test_keys_do_not_take_the_start_of_a_page_for_all_of_it(tree, gate, keys):
+    def outcome(is_ready):
+        with Headless(tree) as browser:
+            browser.press("tab")
+            if not is_ready:
+                gate.clear()
+            browser.browser.select(browser.state.timeline.at(28))
+            for key in keys:
+                browser.wait() if is_ready else browser.draw()
+                browser.hit(key)
+            gate.set()
+            browser.wait(lambda _: browser.state.page.is_whole)
+            view = browser.state.view
+            return browser.state.toast, browser.copied, len(view.document), view.cursor
+
+    early, late = outcome(False), outcome(True)
+    if keys[-1] == "]":
+        assert early[0] is None
+        assert early[3] > 100
+    elif keys[-1] == "J":
+        assert early[3] < early[2] - 1
+    else:
+        assert early == late
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -142,3 +142,19 @@ def test_rows_appear_while_the_compiler_runs(tmp_path):
     with Headless(command=(str(compiler), str(SOURCE)), watch=True) as browser:
         browser.wait(lambda _: len(browser.listed) == 5)
         assert not browser.state.timeline.finished
+
+
+def test_a_tree_whose_write_times_never_change(tmp_path):
+    def build(number):
+        source = tmp_path / "in.mlir"
+        source.write_text(
+            f"func.func @f() -> i32 {{\n  %c = arith.constant {number} : i32\n  return %c : i32\n}}"
+        )
+        fresh = dump_tree(tmp_path / str(number), source, "builtin.module(cse,sccp)")
+        for file in fresh.rglob("*.mlir"):
+            os.utime(file, (1, 1))
+        return shutil.copytree(fresh, tmp_path / "dumps", dirs_exist_ok=True)
+
+    with Headless(build(7)) as browser:
+        build(2000)
+        browser.wait(lambda _: "2000" in browser.state.timeline.steps[-1].after.text(), seconds=20)

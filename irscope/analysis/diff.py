@@ -243,7 +243,7 @@ class Diff:
             yield self._piece_diff(at, checkpoint)
 
     def align_on_both_cores(self) -> None:
-        """Have the alignments ready. For commands: a fork is not worth its cost in the browser."""
+        """Have the alignments ready. Only for commands: the child takes locks."""
         both = [
             (at, p.old.piece, p.new.piece) for at, p in enumerate(self.pairs) if p.old and p.new
         ]

@@ -80,7 +80,8 @@ class Search:
             clauses = [f"first seen at {origin.step.index} {origin.step.name}, {_cause(origin)}"]
         deltas = self.totals.deltas
         adders = [at for at in compress(count(), deltas) if deltas[at] > 0]
-        del adders[: origin.delta == origin.count]
+        if origin.delta == origin.count:
+            del adders[0]  # already named
         if adders:
             most = sorted(nlargest(_MOST_PASSES_NAMED, adders, key=deltas.__getitem__))
             named = [f"{_by(row.step)} (+{row.delta})" for row in map(self._row, most)]

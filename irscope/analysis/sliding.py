@@ -5,7 +5,6 @@ With names masked, three allocations in a row are one text, and an alignment dro
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import compress, count, islice, pairwise
 from operator import sub
 
@@ -24,6 +23,9 @@ class Slider:
     def __init__(self, old: Wiring, new: Wiring, runs: list[Run], back: list[int]) -> None:
         self._old, self._new, self._runs, self._back = old, new, runs, back
         self._has_slid = False
+        # Not `cached_property`: in Python 3.11 it takes a lock, and this runs in forked children.
+        self._sorted: list[int] | None = None
+        self._paired: tuple[list[int], list[int]] | None = None
 
     def slide(self, gaps: list[tuple[range, range]]) -> list[Run]:
         """The runs, with as many lines in them as before."""
@@ -107,18 +109,22 @@ class Slider:
         candidates = self._by_definition[first : first + _MOST_USES + 1]
         return [use for use in candidates if definitions[use] == name != use]
 
-    @cached_property
+    @property
     def _by_definition(self) -> list[int]:
-        return sorted(range(len(self._back)), key=self._new.definitions.__getitem__)
+        if self._sorted is None:
+            self._sorted = sorted(range(len(self._back)), key=self._new.definitions.__getitem__)
+        return self._sorted
 
-    @cached_property
+    @property
     def _partners(self) -> tuple[list[int], list[int]]:
         """For each old line and each new line, its partner on the other side, or -1."""
-        forwards, backwards = [-1] * len(self._old.lines), [-1] * len(self._new.lines)
-        for old, new, size in self._runs:
-            forwards[old : old + size] = range(new, new + size)
-            backwards[new : new + size] = range(old, old + size)
-        return forwards, backwards
+        if self._paired is None:
+            self._paired = [-1] * len(self._old.lines), [-1] * len(self._new.lines)
+            forwards, backwards = self._paired
+            for old, new, size in self._runs:
+                forwards[old : old + size] = range(new, new + size)
+                backwards[new : new + size] = range(old, old + size)
+        return self._paired
 
     def _rebuilt_runs(self) -> list[Run]:
         origins = self._partners[1]

@@ -1,8 +1,9 @@
 """How alike two nodes are, for telling apart ops that share a name."""
 
 import re
-from functools import lru_cache
 
+from irscope.bounded import BoundedCache
+from irscope.ir.language import Language
 from irscope.ir.node import Container, Node, Piece, pieces
 from irscope.ir.wiring import masked
 
@@ -12,15 +13,26 @@ _WORD = re.compile(rb"[\w.]+")
 _Features = tuple[frozenset[int], frozenset[int]]
 
 
-@lru_cache(maxsize=512)
+# By digest, so that it does not keep the IR of an earlier run in memory.
+_known = BoundedCache[tuple[int, ...], _Features](512)
+
+
 def _features(node: Node) -> _Features:
     """The node's masked lines, each numbered by its repeats, and its words."""
-    sample = bytearray()
+    texts, size = [], 0
     for piece, _ in pieces(node):
-        sample += piece.text.read()[:_SAMPLE_BYTES] + b"\n"
-        if len(sample) > _SAMPLE_BYTES:
+        texts.append(piece.text)
+        if (size := size + piece.text.size + 1) > _SAMPLE_BYTES:
             break
-    text = masked(bytes(sample), node.language)
+    key = tuple([text.digest for text in texts])
+    if (features := _known.get(key)) is None:
+        sample = b"".join([text.part(0, _SAMPLE_BYTES) + b"\n" for text in texts])
+        _known.put(key, features := _features_of(sample, node.language), 1)
+    return features
+
+
+def _features_of(sample: bytes, language: Language) -> _Features:
+    text = masked(sample, language)
     repeats: dict[bytes, int] = {}
     lines = set()
     for line in map(bytes.strip, text.splitlines()):

@@ -86,14 +86,6 @@ class Store:
             return known
         return self._texts.setdefault(digest, Text(digest, len(data), self._hold(data)))
 
-    def adopt(self, text: Text) -> Text:
-        """A text from another store. It stays where it is if the budget has room for it."""
-        if text.digest not in self._texts:
-            if self.held + text.size > self._budget:
-                return self.intern(text.read())
-            self.held += text.size
-        return self._texts.setdefault(text.digest, text)
-
     def _hold(self, data: bytes) -> Held:
         if self.held + len(data) <= self._budget:
             self.held += len(data)

@@ -37,6 +37,7 @@ class ReadAhead:
         self._at = memoryview(mmap.mmap(-1, 16)).cast("q")
         self._at[_READER], self._at[_HELPER] = parts.start, parts.stop
         self._helper: Forked[tuple[Bodies, Lessons]] | None = None
+        self._may_fork = (os.cpu_count() or 1) > 1
         self._lock = threading.Lock()
 
     def reach(self, part: int, checkpoint: Checkpoint) -> None:
@@ -55,8 +56,11 @@ class ReadAhead:
                     self._bodies.library.learn(lessons)
                     self._bodies.absorb(bodies)
             left = self._at[_HELPER] - self._at[_READER]
-            if not self._helper and left >= FEWEST_PARTS and (os.cpu_count() or 1) > 1:
-                self._helper = self._fork()
+            if not self._helper and left >= FEWEST_PARTS and self._may_fork:
+                try:
+                    self._helper = self._fork()
+                except OSError:  # a limit on processes or memory
+                    self._may_fork = False
             return not (has_met and self._helper)
 
     def _fork(self) -> Forked[tuple[Bodies, Lessons]]:

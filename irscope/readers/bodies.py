@@ -11,7 +11,7 @@ class Bodies:
 
     def __init__(self, library: Library) -> None:
         self.library = library
-        self.files: dict[tuple[str, int], int] = {}  # the digest of a path, as written at a time
+        self.files: dict[tuple[str, int, int], int] = {}  # digests by path, size and write time
         self._known: dict[int, Outline] = {}
         self._unused: dict[int, Outline] = {}
 

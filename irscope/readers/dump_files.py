@@ -34,7 +34,7 @@ class DumpFile:
         return self.load(self.bodies)
 
     def load(self, bodies: Bodies) -> Node:
-        key = (self.path, self.entry.written)
+        key = (self.path, self.entry.size, self.entry.written)
         digest = bodies.files.get(key)
         outline = bodies.get(digest) if digest else None
         if outline is None:

@@ -84,4 +84,4 @@ def _whole_lines(text: Text, offset: int) -> bytes:
 
 
 _blocks = BoundedCache[tuple[int, int], _Block](16 * MIB)
-lines_of = lru_cache(maxsize=512)(PieceLines)
+lines_of = lru_cache(maxsize=64)(PieceLines)

@@ -140,11 +140,11 @@ class Browser:
     def refresh(self, patience: float = 0.0) -> None:
         """Start whatever work the state calls for, and take in what is ready."""
         deadline = time.monotonic() + patience
-        for _ in range(3):  # one result can call for more work, as a search does for a page
-            self.lanes.drain()
+        # One result can call for more work, as a search does for a page.
+        for wait_until in (0.0, deadline, deadline, deadline):
+            self.lanes.drain(wait_until)
             self.searcher.sync()
             self.pager.sync()
-            self.lanes.drain(deadline)
         self.state.passes.scroll_to_selection(self.list_height)
         self._upkeep.sync(self.follower.source, self.list_height)
 

@@ -14,6 +14,7 @@ _ROWS_PER_NOTCH = 3
 
 def press(browser: Browser, key: str, character: str | None) -> None:
     browser.lanes.await_frame()
+    browser.pager.forget_put_off()
     state = browser.state
     state.toast = None
     typed = character if character and character.isprintable() else None

@@ -22,11 +22,12 @@ _SMALLEST_WEIGHT = _CACHED_BLOCKS // 12
 class Pager:
     def __init__(self, state: State, lanes: Lanes) -> None:
         self._state = state
-        self._lane = lanes.page
+        self._lanes, self._lane = lanes, lanes.page
         self._asked: PageSpec | None = None
         self._timeline: Timeline | None = None
         self._cache = BoundedCache[PageSpec, Page](_CACHED_BLOCKS)
         self._excerpts = BoundedCache[PageSpec, Page | bool](_CACHED_EXCERPTS)
+        self._put_off: Callable[[], None] | None = None
         self.when_shown: Callable[[], object] | None = None
 
     def sync(self) -> None:
@@ -38,7 +39,7 @@ class Pager:
         if spec == self._asked:
             self._follow_up()
             return
-        self._asked = spec
+        self._asked, self._put_off = spec, None
         self._lane.cancel()
         if timeline is None or spec is None:
             state.page = None
@@ -94,7 +95,8 @@ class Pager:
         state.page, view.document = page, page.document
         if page.stats is not None and page.spec.is_own_diff:
             state.passes.stats[page.spec.entry] = page.stats
-        if rerun:
+        completes_excerpt = old is not None and old.spec == page.spec and old.stats is not None
+        if rerun or completes_excerpt:
             view.go(cursor, top)
         elif not any(view.reveal(place, cursor - top) for place in places):
             self._go_to_start(page)
@@ -131,8 +133,20 @@ class Pager:
                 ]
         return []
 
+    def puts_off(self, action: Callable[[], None]) -> bool:
+        """If only the start of the page is there, the action waits for the rest."""
+        page = self._state.page
+        self._put_off = action if page and not page.is_whole else None
+        return self._put_off is not None
+
+    def forget_put_off(self) -> None:
+        self._put_off = None
+
     def _follow_up(self) -> None:
         page = self._state.page
+        if self._put_off and page and page.is_whole:
+            self._lanes.post(self._put_off)
+            self._put_off = None
         if self.when_shown and page and page.spec == self._asked and page.is_whole:
             action, self.when_shown = self.when_shown, None
             action()

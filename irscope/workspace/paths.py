@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from irscope.errors import IrscopeError
-from irscope.forked import Forked
+from irscope.forked import Forked, if_possible
 from irscope.ir.constants import file_opener
 from irscope.progress import Checkpoint
 from irscope.readers.dump import Reading
@@ -51,7 +51,7 @@ class PathSource(Source):
     def start_early(self) -> None:
         """Put another core to work, while the caller imports the browser."""
         if os.path.isdir(self._path):
-            self._early_listing = Forked(partial(list_folder, self._path, alone=True))
+            self._early_listing = if_possible(partial(list_folder, self._path, alone=True))
         elif os.path.isfile(self._path) and len(self.request.paths) == 1:
             with suppress(OSError):  # reported when it is read
                 self._log = LogReader(file_opener(self._path), self._path)

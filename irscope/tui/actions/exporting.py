@@ -43,7 +43,7 @@ def copy_line(browser: Browser) -> None:
 
 def copy_hunk(browser: Browser) -> None:
     view = browser.state.view
-    if view.row_near is None:
+    if view.row_near is None or browser.pager.puts_off(partial(copy_hunk, browser)):
         return
     rows = view.document.hunk_rows(view.cursor)
     unified = Document(

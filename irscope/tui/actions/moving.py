@@ -29,9 +29,8 @@ def move(browser: Browser, rows: int, *, scroll: bool = False) -> None:
     elif state.in_code:
         state.view.move(rows, scroll=scroll)
         state.view.pinned = rows != -FAR
-        is_only_the_start = state.page and not state.page.is_whole
-        if rows == FAR and is_only_the_start:
-            browser.pager.when_shown = partial(state.view.move, FAR)
+        if rows == FAR:
+            browser.pager.puts_off(partial(state.view.move, FAR))
     else:
         step(browser, rows)
 
@@ -59,6 +58,8 @@ def hunk(browser: Browser, direction: int) -> None:
     has_edits = page and page.stats and (page.stats.added or page.stats.removed)
     kinds = EDITS if has_edits and not browser.state.layout.full else CHANGES - {Kind.MOVED_FROM}
     row = view.document.hunk_start(view.cursor, direction, kinds) if len(view.document) else None
+    if row is None and browser.pager.puts_off(partial(hunk, browser, direction)):
+        return
     if row is None:
         browser.say(f"no {'later' if direction > 0 else 'earlier'} change in this pass", "muted")
     else:
@@ -75,7 +76,8 @@ def enter(browser: Browser) -> None:
     elif not state.in_code:
         _expand(browser)
     elif isinstance(view.current, Fold):
-        view.document = view.document.unfolded(view.cursor)
+        if not browser.pager.puts_off(partial(enter, browser)):
+            view.document = view.document.unfolded(view.cursor)
     elif isinstance(view.current, Row):
         inspecting.inspect(browser, view.current)
 

@@ -106,15 +106,19 @@ def may_use_both_cores() -> bool:
     return threading.active_count() == 1
 
 
-def on_both_cores(work: Callable[[Sequence[Item]], T], items: Sequence[Item]) -> tuple[T, T]:
+def on_both_cores(
+    work: Callable[[Sequence[Item], Checkpoint], T],
+    items: Sequence[Item],
+    checkpoint: Checkpoint = unattended,
+) -> tuple[T, T]:
     """The results for the first half of the items and for the second."""
     half = len(items) // 2
-    second = if_possible(lambda: work(items[half:]))
+    second = if_possible(lambda: work(items[half:], unattended))
     if second is None:
-        return work(items[:half]), work(items[half:])
+        return work(items[:half], checkpoint), work(items[half:], checkpoint)
     try:
-        first = work(items[:half])
+        first = work(items[:half], checkpoint)
     except BaseException:
         second.abandon()
         raise
-    return first, second.result()
+    return first, second.result(checkpoint)

@@ -1,6 +1,7 @@
 """Names the pass that created or last changed each line."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from operator import or_
 from typing import NamedTuple
 
@@ -57,15 +58,11 @@ def blame(
     root = focus.narrow(step.after.root)
     moves = [m for m in transitions(timeline, step, focus) if m.credit.step.index <= step.index]
     sides = [pair.side for pair in pair_pieces(None, root)]
-
-    def trace(some: Sequence[Side]) -> dict[int, int]:
-        return _trace(moves, some, checkpoint)
-
     if len(sides) > _PIECES_WORTH_A_FORK and may_use_both_cores():
         load_aligner()
-        made_by = or_(*on_both_cores(trace, sides))
+        made_by = or_(*on_both_cores(partial(_trace, moves), sides, checkpoint))
     else:
-        made_by = trace(sides)
+        made_by = _trace(moves, sides, checkpoint)
     credits = [Credit(step, first_seen=True)] * root.line_count
     for line, at in made_by.items():
         credits[line] = moves[at].credit

@@ -251,7 +251,7 @@ class Diff:
             return
         load_aligner()
         halves = on_both_cores(
-            lambda half: [_align(old, new, self.raw, unattended) for _, old, new in half], both
+            lambda half, check: [_align(old, new, self.raw, check) for _, old, new in half], both
         )
         for (at, old, new), alignment in zip(both, chain(*halves), strict=True):
             _remember(old, new, self.raw, alignment)

@@ -22,7 +22,7 @@ def print_document(
     if len(document) < _ROWS_WORTH_A_FORK:
         output.encoded([render(document.blocks)])
     else:
-        output.encoded(on_both_cores(render, document.blocks))
+        output.encoded(on_both_cores(lambda half, _: render(half), document.blocks))
 
 
 def _render(output: Output, painter: Painter, blocks: Sequence[Block]) -> bytes:

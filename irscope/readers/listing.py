@@ -45,9 +45,9 @@ def list_folder(root: str, checkpoint: Checkpoint = unattended, *, alone: bool =
     listing = Listing([], {}, [])
     files = list(_walk(root, listing, checkpoint))
     if alone or len(files) < _FILES_WORTH_A_FORK:
-        halves: Iterable[list[_Facts]] = [_examine(root, files)]
+        halves: Iterable[list[_Facts]] = [_examine(root, files, checkpoint)]
     else:
-        halves = on_both_cores(partial(_examine, root), files)
+        halves = on_both_cores(partial(_examine, root), files, checkpoint)
     listing.entries.extend(map(Entry._make, map(add, files, chain(*halves))))
     return listing
 
@@ -85,10 +85,11 @@ def _walk(root: str, listing: Listing, checkpoint: Checkpoint) -> Iterator[_File
         checkpoint("")
 
 
-def _examine(root: str, files: Sequence[_File]) -> list[_Facts]:
+def _examine(root: str, files: Sequence[_File], checkpoint: Checkpoint) -> list[_Facts]:
     found: list[_Facts] = []
     lines: dict[bytes, bytes] = {}
     for folders, group in groupby(files, itemgetter(0)):
+        checkpoint("")
         names = [name for _, name in group]
         try:
             folder = os.open(os.sep.join((root, *folders)), os.O_RDONLY | os.O_DIRECTORY)

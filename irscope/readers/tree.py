@@ -74,10 +74,10 @@ class TreeReader:
                 "be wrong; delete the folder and run the compiler again"
             )
         entries.sort(key=_execution_order)
-        self._dumps = {entry: self._dumps.get(entry) or self._dump(entry) for entry in entries}
-        self._mark_gaps(entries)
+        dumps = tuple([self._dumps.get(entry) or self._dump(entry) for entry in entries])
+        self._dumps = dict(zip(entries, dumps, strict=True))
+        self._mark_gaps(entries, dumps)
         self.began = min((entry.written for entry in entries if entry.written), default=0)
-        dumps = tuple(self._dumps.values())
         unread = DumpFiles(dumps, self._bodies)
         return Reading(dumps, self._bodies.library, notices=tuple(notices), unread=unread)
 
@@ -141,16 +141,15 @@ class TreeReader:
         except OSError:
             return True
 
-    def _mark_gaps(self, entries: list[Entry]) -> None:
+    def _mark_gaps(self, entries: list[Entry], dumps: tuple[Dump, ...]) -> None:
         """Counters show where files are missing, or lie above the folder that was opened."""
         outside = max(0, self._depth - 1)
         last: dict[tuple[str, ...], tuple[int, ...]] = {}
-        for entry in entries:
+        for entry, dump in zip(entries, dumps, strict=True):
             counters, previous = entry.counters, last.get(entry.folders)
             last[entry.folders] = counters
             if previous is None:
                 continue
-            dump = self._dumps[entry]
             skipped = counters[-1] > previous[-1] + 1 and previous[:-1] == counters[:-1]
             if skipped and dump.folders and dump.folders[-1].endswith(NAMELESS):
                 skipped = False

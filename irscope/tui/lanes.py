@@ -121,12 +121,14 @@ class Lane:
         """`work` runs in the lane; `done` or `failed` runs on the UI thread, unless out of date."""
         self.stream(lambda checkpoint: self.deliver(partial(done, work(checkpoint))), failed)
 
-    def stream(self, job: _Job, failed: Callable[[str], None] | None = None) -> None:
-        """For jobs that `deliver` several results."""
+    def stream(
+        self, job: _Job, failed: Callable[[str], None] | None = None, *, is_answered: bool = False
+    ) -> None:
+        """For jobs that `deliver` several results. No frame waits for one that `is_answered`."""
         with self._lock:
             self._generation += 1
             self._waiting = (self._generation, job, failed or self._lanes.on_error)
-            self.answered.clear()
+            (self.answered.set if is_answered else self.answered.clear)()
             if self.idle.is_set():
                 self.idle.clear()
                 threading.Thread(target=self._work, name=self._name, daemon=True).start()

@@ -1,5 +1,6 @@
 """Keeps the page in step with the selected row, and the same code in view."""
 
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -16,6 +17,8 @@ from irscope.tui.state import State
 # By blocks, so that the selected row and both of its neighbours fit at any size seen so far.
 _CACHED_BLOCKS = 150_000
 _CACHED_EXCERPTS = 300
+# Whoever steps on within this time needs only the excerpt, and the rest would slow their keys.
+_SKIMMING_SECONDS = 0.3
 _SMALLEST_WEIGHT = _CACHED_BLOCKS // 12
 
 
@@ -46,14 +49,27 @@ class Pager:
             return
         page = self._best(spec)
         if page is None or not page.is_whole:
-            self._lane.stream(partial(self._finish, timeline, spec))
+            self._lane.stream(partial(self._finish, timeline, spec, page), is_answered=bool(page))
         if page:
-            self._lane.answered.set()
             self._show(page)
 
-    def _finish(self, timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint) -> None:
+    def _finish(
+        self, timeline: Timeline, spec: PageSpec, shown: Page | None, checkpoint: Checkpoint
+    ) -> None:
+        checkpoint("")  # lets what is already shown be painted first
+        if shown and shown.stats is not None:
+            due = time.monotonic() + _SKIMMING_SECONDS
+            while time.monotonic() < due and self._is_skimming:
+                time.sleep(0.005)
+                checkpoint("")
         for page in self.prepare(timeline, spec, checkpoint):
-            self._lane.deliver(partial(self._show, page))
+            if page is not shown:
+                self._lane.deliver(partial(self._show, page))
+
+    @property
+    def _is_skimming(self) -> bool:
+        state = self._state
+        return not (state.in_code or state.view.pinned or self.when_shown or self._put_off)
 
     def prepare(self, timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint) -> Iterator[Page]:
         """The page as far as it is known, and then further. Each stage is kept."""

@@ -44,7 +44,8 @@ class Upkeep:
         offsets = sorted(range(first, first + len(in_sight)), key=abs)
         specs = {spec.entry: spec for offset in offsets if (spec := state.page_spec(offset))}
         focus, other = state.focus, None if state.compared else state.other_run
-        asked = (focus, in_sight, nearby, other)
+        is_pinned = state.view.pinned
+        asked = (focus, in_sight, nearby, other, is_pinned)
         if timeline is None or asked == self._asked:
             return
         self._asked, lane = asked, self._lanes.background
@@ -79,8 +80,9 @@ class Upkeep:
             for spec in specs.values():
                 quietly("")
                 self._pager.rehearse(timeline, spec, quietly)
-            for rest in neighbours:
-                next(rest, None)
+            for spec, rest in zip(nearby, neighbours, strict=True):
+                if is_pinned or not spec.is_plain:  # or else its excerpt will do
+                    next(rest, None)
             if timeline.finished and not state.pass_help:
                 lane.deliver(partial(setattr, state, "pass_help", source.pass_help()))
 

@@ -96,7 +96,7 @@ def diffing(wide):
 def searching(path):
     def grep(text):
         is_regex = text in QUERIES and "|" in text
-        return ["rg", "-c", "-S", *["-F"] * (not is_regex), "--", text, path]
+        return ["rg", "-c", *["-F"] * (not is_regex), "--", text, path]
 
     name, keys = path.name, browser.typing(path, QUERIES)
     peer = [process(*grep(text), runs=3) for text in keys]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from irscope.compiler.pass_help import PassHelp
 from irscope.compiler.process import Finished, run
 from irscope.compiler.spool import Spool
 from irscope.errors import IrscopeError
@@ -19,12 +20,6 @@ _HELP_SECONDS = 10
 _SHOWN_BYTES = 3000
 # An LLVM tool that crashes otherwise spends seconds naming the frames of its stack.
 QUICK_CRASH = {"LLVM_DISABLE_SYMBOLIZATION": "1"}
-
-
-@dataclass(frozen=True, slots=True)
-class PassHelp:
-    description: str
-    options: dict[str, str]
 
 
 @dataclass(frozen=True, slots=True)

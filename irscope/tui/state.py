@@ -24,7 +24,7 @@ from irscope.tui.prompt import Prompt
 from irscope.tui.viewport import Viewport
 
 if TYPE_CHECKING:
-    from irscope.compiler.tool import PassHelp
+    from irscope.compiler.pass_help import PassHelp
     from irscope.workspace.labs import Lab
 
 

@@ -3,10 +3,9 @@
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import asdict
 from functools import partial
 
-from irscope.compiler.tool import PassHelp
+from irscope.compiler.pass_help import PassHelp
 from irscope.errors import IrscopeError
 from irscope.ir.constants import file_opener
 from irscope.progress import Checkpoint
@@ -45,7 +44,7 @@ def write_manifest(
         "command": command,
         "status": status,
         "killed_by": killed_by,
-        "passes": {name: asdict(described) for name, described in passes.items()},
+        "passes": {name: described._asdict() for name, described in passes.items()},
     }
     with open(os.path.join(folder, MANIFEST), "w", encoding="utf-8") as file:
         json.dump(manifest, file, indent=1)

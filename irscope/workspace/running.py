@@ -11,10 +11,11 @@ from dataclasses import replace
 from functools import partial
 
 from irscope.compiler.command import Command
+from irscope.compiler.pass_help import PassHelp
 from irscope.compiler.process import Process, run, signal_name
 from irscope.compiler.siphon import Siphon
 from irscope.compiler.spool import Spool
-from irscope.compiler.tool import PassHelp, Tool, complaint, pass_help
+from irscope.compiler.tool import Tool, complaint, pass_help
 from irscope.errors import IrscopeError
 from irscope.progress import Checkpoint
 from irscope.readers.dump import Dump, Reading

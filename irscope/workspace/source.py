@@ -16,12 +16,14 @@ from irscope.readers.messages import Severity, advice
 from irscope.workspace.request import Request
 
 if TYPE_CHECKING:
-    from irscope.compiler.tool import PassHelp, Tool
+    from irscope.compiler.pass_help import PassHelp
+    from irscope.compiler.tool import Tool
 
 _POLL_SECONDS = 0.004
 # A small compile is over before its first preview, and a large file is on the first frame.
 _FIRST_PREVIEW_SECONDS = 0.08
-_FIRST_PREVIEW_OF_A_FILE_SECONDS = 0.01
+_FIRST_PREVIEW_OF_A_FILE_SECONDS = 0.025
+_PREVIEW_SECONDS = 0.2
 
 
 class Source(ABC):
@@ -65,7 +67,8 @@ def follow_log(
             shown, reading = reader.offset, reader.so_far()
             if reading.dumps:
                 yield reading
-            due = time.monotonic() + max(0.2, 6 * (time.monotonic() - started))
+            delay = min(2 * delay, _PREVIEW_SECONDS)
+            due = time.monotonic() + max(delay, 6 * (time.monotonic() - started))
 
 
 def no_dumps(name: str, reading: Reading, suggestion: str) -> IrscopeError:

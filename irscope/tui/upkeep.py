@@ -45,7 +45,9 @@ class Upkeep:
         specs = {spec.entry: spec for offset in offsets if (spec := state.page_spec(offset))}
         focus, other = state.focus, None if state.compared else state.other_run
         is_pinned = state.view.pinned
-        asked = (focus, in_sight, nearby, other, is_pinned)
+        # Work on a preview is thrown away, and holds up the reader.
+        needs_every_row = timeline is not None and (timeline.finished or passes.hide_unchanged)
+        asked = (focus, in_sight, nearby, other, is_pinned, needs_every_row)
         if timeline is None or asked == self._asked:
             return
         self._asked, lane = asked, self._lanes.background
@@ -69,9 +71,10 @@ class Upkeep:
             neighbours = [self._pager.prepare(timeline, spec, quietly) for spec in nearby]
             for first_screen in neighbours:
                 next(first_screen, None)
-            timeline.read_all(checkpoint)
-            self._fill(passes.statuses, [*map(Entry, timeline), *children], status, learn)
-            self._searcher.ledger(timeline, focus, checkpoint)
+            if needs_every_row:
+                timeline.read_all(checkpoint)
+                self._fill(passes.statuses, [*map(Entry, timeline), *children], status, learn)
+                self._searcher.ledger(timeline, focus, checkpoint)
             if other and timeline.finished:
                 lane.deliver(
                     partial(self._on_compared, compare(other, timeline, focus, checkpoint))

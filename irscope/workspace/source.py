@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.004
 # A small compile is over before its first preview, and a large file is on the first frame.
 _FIRST_PREVIEW_SECONDS = 0.08
-_FIRST_PREVIEW_OF_A_FILE_SECONDS = 0.025
+_FIRST_PREVIEW_OF_A_FILE_SECONDS = 0.012
 _PREVIEW_SECONDS = 0.2
 
 

@@ -1,6 +1,4 @@
-"""Carries nodes from a forked child into its parent's library. Their text goes by shared memory,
-which takes a quarter of the time that a pipe does.
-"""
+"""Carries nodes from a forked child into its parent's library, with their text in shared memory."""
 
 import mmap
 import pickle

@@ -58,10 +58,7 @@ def nested_modules(depth):
         (chain(5000, "[#]"), "aliases refer to each other more than 256 deep"),
         (chain(1, "[#]").replace('"x"', "#a1"), "more than 256 deep"),
         (nested_modules(2000), "scopes nest more than 64 deep"),
-        (
-            module().rstrip() + " loc" + "(" * 200_000 + ")" * 200_000 + "\n",
-            "a location nests too deeply",
-        ),
+        (module("a.b loc" + "(" * 200_000 + ")" * 200_000), "a location nests too deeply"),
     ],
     ids=["doubling", "many-uses", "long-chain", "cycle", "nesting", "location"],
 )

@@ -3,7 +3,6 @@
 import re
 from functools import cache, lru_cache
 from itertools import compress, pairwise
-from typing import NamedTuple
 
 import pcre2
 from xxhash import xxh3_64_intdigest
@@ -34,13 +33,6 @@ _MOST_ALIASES_REMEMBERED = 200
 _HEADER_BYTES = 4000
 
 _Used = dict[bytes, bytes]
-
-
-class _Style(NamedTuple):
-    """How one dump was printed."""
-
-    aliases: AliasTable
-    has_locations: bool
 
 
 @cache
@@ -82,10 +74,9 @@ class MlirOutliner(Outliner):
         parts = layout(text)
         if parts is None:
             return None
-        # The printer gives a location to every op or to none.
-        last_line = text[text.rfind(b"\n", 0, parts.op_end) + 1 : parts.op_end]
-        aliases = self._aliases(text, parts)
-        node = self._root(text, parts, _Style(aliases, b" loc(" in last_line))
+        definitions = text[: parts.op_start] + text[parts.op_end : parts.aliases_end]
+        aliases = AliasTable(definitions, len(text), self._library, self._prefixes)
+        node = self._root(text, parts, aliases)
         return Outline(node, extent(text, parts), tuple(aliases.offered))
 
     def lessons(self) -> object:
@@ -95,12 +86,8 @@ class MlirOutliner(Outliner):
         assert isinstance(lessons, Prefixes)
         self._prefixes.merge(lessons)
 
-    def _aliases(self, text: bytes, parts: Layout) -> AliasTable:
-        definitions = text[: parts.op_start] + text[parts.op_end : parts.aliases_end]
-        return AliasTable(definitions, len(text), self._library, self._prefixes)
-
-    def _root(self, body: bytes, parts: Layout, style: _Style) -> Node:
-        node = self._node(body, parts.op_start, parts.op_end, 0, style)[0]
+    def _root(self, body: bytes, parts: Layout, aliases: AliasTable) -> Node:
+        node = self._node(body, parts.op_start, parts.op_end, 0, aliases)[0]
         resources = body[parts.aliases_end : parts.end].strip()
         if not resources or not isinstance(node, Container):
             return node
@@ -119,22 +106,19 @@ class MlirOutliner(Outliner):
         ops = ops.rstrip()
         if _identify(ops[:_HEADER_BYTES])[0] != MODULE or _child_starts(0).search(ops):
             ops = b"module {\n  " + ops.replace(b"\n", b"\n  ") + b"\n}"
-        text = aliases + ops + b"\n" + marker + resources + b"\n"
-        parts = layout(text)
-        if parts is None:
+        outline = self.outline(aliases + ops + b"\n" + marker + resources + b"\n")
+        if outline is None:
             raise IrscopeError("it is cut off before the end of its IR")
-        root = self._root(text, parts, _Style(self._aliases(text, parts), has_locations=True))
+        root = outline.node
         if not isinstance(root, Container):
             raise IrscopeError("its module is not laid out one op to a line")
         return root
 
     def _node(
-        self, data: bytes, start: int, end: int, indent: int, style: _Style
+        self, data: bytes, start: int, end: int, indent: int, aliases: AliasTable
     ) -> tuple[Node, _Used]:
         """The op in data[start:end]. Most are already known, from the dump before."""
-        aliases = style.aliases
-        seed = aliases.has_aliases + 2 * style.has_locations
-        digest = xxh3_64_intdigest(memoryview(data)[start:end], seed)
+        digest = xxh3_64_intdigest(memoryview(data)[start:end], aliases.has_aliases)
         known = self._known.get(digest)
         if known and (not known[1] or aliases.agrees_with(known[1])):
             return known
@@ -150,14 +134,14 @@ class MlirOutliner(Outliner):
         found: tuple[Node, _Used]
         if spans is None:
             margin = len(head) - len(head.lstrip(b" ")) if indent else 0  # saves a copy
-            found = self._piece(data[start + margin : end], indent, op, symbol, style)
+            found = self._piece(data[start + margin : end], indent, op, symbol, aliases)
         else:
             if indent > 2 * limits.SCOPE_DEPTH:
                 raise IrscopeError(f"scopes nest more than {limits.SCOPE_DEPTH} deep")
-            first, used = self._edge(head, indent, op, symbol, style)
-            last, by_tail = self._edge(tail, indent, op, symbol, style)
+            first, used = self._edge(head, indent, op, symbol, aliases)
+            last, by_tail = self._edge(tail, indent, op, symbol, aliases)
             used = used | by_tail
-            children = [self._node(*span, indent + 2, style) for span in spans]
+            children = [self._node(*span, indent + 2, aliases) for span in spans]
             for _, by_child in children:
                 used.update(by_child)
             found = Container(first, keyed([node for node, _ in children]), last), used
@@ -166,26 +150,26 @@ class MlirOutliner(Outliner):
         return found
 
     def _edge(
-        self, line: bytes, indent: int, op: str, symbol: str | None, style: _Style
+        self, line: bytes, indent: int, op: str, symbol: str | None, aliases: AliasTable
     ) -> tuple[Piece, _Used]:
         """The first and last lines of a container stay the same while what it holds changes."""
-        key = (line, op, symbol, style.aliases.has_aliases, style.has_locations)
+        key = (line, op, symbol, aliases.has_aliases)
         known = self._edges.get(key)
-        if not known or not style.aliases.agrees_with(known[1]):
-            known = self._edges[key] = self._piece(line, indent, op, symbol, style)
+        if not known or not aliases.agrees_with(known[1]):
+            known = self._edges[key] = self._piece(line, indent, op, symbol, aliases)
         return known
 
     def _piece(
-        self, text: bytes, indent: int, op: str, symbol: str | None, style: _Style
+        self, text: bytes, indent: int, op: str, symbol: str | None, aliases: AliasTable
     ) -> tuple[Piece, _Used]:
         if indent:
             text = _margin(indent).sub(b"\n", text.lstrip(b" "))
         used: _Used = {}
-        if style.aliases.has_aliases:
-            text, used = style.aliases.spell_out(text)
+        if aliases.has_aliases:
+            text, used = aliases.spell_out(text)
         text, unknown_sites = self._prefixes.restore(text)
         located = None
-        if style.has_locations and _HAS_LOCATION.search(text):
+        if _HAS_LOCATION.search(text):
             try:
                 located, text = text, _LOCATION.sub(b"", text)
             except pcre2.LibraryError:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from irscope.errors import IrscopeError
 from irscope.ir.language import Language
 from irscope.ir.node import Container, Node, Piece, Scope, find, pieces
-from irscope.ir.store import Store, Text
+from irscope.ir.store import NOTHING, Text
 from irscope.timeline.timeline import Timeline
 
 _SPEC = re.compile(r"(.+?):(\d+)(?::\d+)?")
@@ -16,7 +16,6 @@ _IN_MESSAGE = re.compile(
     r'|^\s*([^\s:"]+):(\d+):\d+: (?:error|warning|note|remark)',
     re.MULTILINE,
 )
-_NOTHING = Store().intern(b"")
 
 
 class Location(NamedTuple):
@@ -125,7 +124,7 @@ EVERYTHING = Focus()
 
 
 def _bare(like: Container, children: dict[str, Node]) -> Container:
-    blank = Piece(like.language, like.op, like.symbol, _NOTHING, None)
+    blank = Piece(like.language, like.op, like.symbol, NOTHING, None)
     return Container(blank, children, blank)
 
 

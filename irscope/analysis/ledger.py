@@ -7,7 +7,7 @@ from operator import mul, sub
 from typing import NamedTuple
 
 from irscope.analysis.focus import EVERYTHING, Focus
-from irscope.ir.node import Container, Node, Piece, differing
+from irscope.ir.node import Container, Node, Piece, differing, pieces
 from irscope.ir.store import Text
 from irscope.progress import Checkpoint, unattended
 from irscope.timeline.step import Status, Step
@@ -93,14 +93,11 @@ class Ledger:
             self._add(new, 1, change)
 
     def _add(self, node: Node | None, sign: int, change: dict[int, int]) -> None:
-        if isinstance(node, Container):
-            for part in (node.head, *node.children.values(), node.tail):
-                self._add(part, sign, change)
-        elif node and node.text.size:
-            text = (self.focus.location and node.located) or node.text
+        for piece, _ in pieces(node) if node else ():
+            text = (self.focus.location and piece.located) or piece.text
             number = self._numbers.setdefault(text, len(self.pieces))
             if number == len(self.pieces):
-                self.pieces.append(node)
+                self.pieces.append(piece)
             change[number] = change.get(number, 0) + sign
 
 

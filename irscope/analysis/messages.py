@@ -3,17 +3,15 @@
 from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.ledger import Ledger, Stage
 from irscope.ir.node import Container, Piece, keyed
-from irscope.ir.store import Store
+from irscope.ir.store import NOTHING
 from irscope.progress import Checkpoint
 from irscope.timeline.step import Step
 from irscope.timeline.timeline import Timeline
 
-_NOTHING = Store().intern(b"")
-
 
 def message_tree(step: Step) -> Container:
     language = step.runs[0].banner.language
-    blank = Piece(language, "messages", None, _NOTHING, None)
+    blank = Piece(language, "messages", None, NOTHING, None)
     said = (Piece(language, "messages", None, message.text, None) for message in step.messages)
     return Container(blank, keyed(said), blank)
 

@@ -94,6 +94,9 @@ class Store:
         return self._overflow, self._overflow.append(data)
 
 
+NOTHING = Store().intern(b"")
+
+
 def decode(data: bytes) -> str:
     """Invalid bytes survive as surrogates, so they can be shown as escapes and written back."""
     return data.decode("utf-8", "surrogateescape")

@@ -31,8 +31,10 @@ class Knowledge:
 
     def with_machine_code(self, module: Container) -> Container:
         """A module's dump goes on showing the IR of functions that are machine code by now."""
-        kept = {f.name: f for f in self._translated().values() if f.name in module.children}
-        return module.replacing(dict(kept)) if kept else module
+        kept: dict[str, Node] = {
+            f.name: f for f in self._translated().values() if f.name in module.children
+        }
+        return module.replacing(kept) if kept else module
 
     def _translated(self) -> dict[str, Piece]:
         return {s: f for s, f in self.functions.items() if f.language is not self._language}

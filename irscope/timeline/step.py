@@ -33,15 +33,13 @@ class Step:
         self.runs = row
         self.options = banner.options  # None where the source did not record them
         self.seconds: float | None = None
-        self.messages: tuple[Message, ...] = ()
+        self.messages: tuple[Message, ...] = tuple([said for run in row for said in run.messages])
         self.is_wrapper = row[0].is_wrapper or runs_passes(self.name)
         self.is_milestone = banner.moment is Moment.MILESTONE
         # The status where it does not depend on the IR.
         self.verdict: Status | None = Status.INPUT if banner.moment is Moment.INPUT else None
-        for run in row:
-            self.messages += run.messages
-            if run.banner.failed:
-                self.verdict = Status.FAILED
+        if any(run.banner.failed for run in row):
+            self.verdict = Status.FAILED
         self.remarks: tuple[str, ...] = ()
         self._replay = replay
         self._position = position
@@ -160,12 +158,8 @@ class Step:
 
     @property
     def problems(self) -> list[str]:
-        return [
-            placed.dump.problem
-            for run in self.runs
-            for placed in (run.before, run.after)
-            if placed and placed.dump.node is None and placed.dump.problem
-        ]
+        dumps = [placed.dump for run in self.runs for placed in run.dumps]
+        return [dump.problem for dump in dumps if dump.node is None and dump.problem]
 
     @property
     def explanations(self) -> list[str]:
@@ -225,15 +219,7 @@ def _same_pieces(old: Node | None, new: Node) -> bool:
     if isinstance(old, Container) and isinstance(new, Container):
         fresh = [now for _, now in differing(old, new) if now]
     wanted = {piece.text.digest for node in fresh for piece, _ in pieces(node)}
-    return wanted <= _digests(old)
-
-
-def _digests(node: Node) -> set[int]:
-    if isinstance(node, Piece):
-        return {node.text.digest}
-    parts = (node.head, node.tail, *node.children.values())
-    found = {part.text.digest for part in parts if isinstance(part, Piece)}
-    return found.union(*(_digests(part) for part in parts if isinstance(part, Container)))
+    return wanted <= {piece.text.digest for piece, _ in pieces(old)}
 
 
 def scope_label(scope: Scope, *roots: Container) -> str:

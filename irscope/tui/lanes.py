@@ -128,7 +128,10 @@ class Lane:
         with self._lock:
             self._generation += 1
             self._waiting = (self._generation, job, failed or self._lanes.on_error)
-            (self.answered.set if is_answered else self.answered.clear)()
+            if is_answered:
+                self.answered.set()
+            else:
+                self.answered.clear()
             if self.idle.is_set():
                 self.idle.clear()
                 threading.Thread(target=self._work, name=self._name, daemon=True).start()

@@ -40,9 +40,6 @@ class Upkeep:
         state, passes, timeline = self._state, self._state.passes, self._state.timeline
         in_sight = passes.entries[passes.top : passes.top + list_height]
         nearby = [spec for offset in (1, -1) if (spec := state.page_spec(offset))]
-        first = passes.top - passes.selected
-        offsets = sorted(range(first, first + len(in_sight)), key=abs)
-        specs = {spec.entry: spec for offset in offsets if (spec := state.page_spec(offset))}
         focus, other = state.focus, None if state.compared else state.other_run
         is_pinned = state.view.pinned
         # Work on a preview is thrown away, and holds up the reader.
@@ -51,6 +48,9 @@ class Upkeep:
         if timeline is None or asked == self._asked:
             return
         self._asked, lane = asked, self._lanes.background
+        first = passes.top - passes.selected
+        offsets = sorted(range(first, first + len(in_sight)), key=abs)
+        specs = {spec.entry: spec for offset in offsets if (spec := state.page_spec(offset))}
         children = [entry for entries in passes.children.values() for entry in entries]
 
         def work(checkpoint: Checkpoint) -> None:

@@ -7,11 +7,11 @@ from irscope.ir.language import MASK, SKIP_STRINGS, Extent, Language, LineRole, 
 from irscope.ir.library import Library
 from irscope.ir.llvm import layout, machine, metadata, printing
 from irscope.ir.llvm.blocks import natural_loops, split_function
-from irscope.ir.llvm.module import MODULE, NOTHING, Numbering
+from irscope.ir.llvm.module import MODULE, Numbering
 from irscope.ir.llvm.outline import LlvmOutliner
 from irscope.ir.llvm.splicing import LoopSplicer
 from irscope.ir.node import Container, Piece
-from irscope.ir.store import Text
+from irscope.ir.store import NOTHING, Text
 
 _STRING = r'"[^"\n]*"?'
 # A named type looks like a value, so it is told by clang's prefixes or by where it stands.

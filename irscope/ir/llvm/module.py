@@ -2,14 +2,13 @@
 
 from irscope.ir.language import Language
 from irscope.ir.node import Node, Piece
-from irscope.ir.store import Store, Text
+from irscope.ir.store import NOTHING, Text
 
 MODULE = "module"
 LOOP = "loop"
 # Everything but the functions is in nameless pieces, one of each kind.
 OPENING_TABLES = ("header", "types", "comdats", "globals")
 CLOSING_TABLES = ("declarations", "attributes", "metadata")
-NOTHING = Store().intern(b"")
 
 
 class Numbering(Piece):

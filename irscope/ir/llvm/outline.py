@@ -13,12 +13,11 @@ from irscope.ir.llvm.module import (
     CLOSING_TABLES,
     LOOP,
     MODULE,
-    NOTHING,
     OPENING_TABLES,
     Numbering,
 )
 from irscope.ir.node import FUNCTION, Container, Node, Piece, keyed
-from irscope.ir.store import decode
+from irscope.ir.store import NOTHING, decode
 
 _DEFINE = re.compile(rb'^define [^@\n]*@(?:([\w$.-]+)|"([^"\n]*)")(.*)\n', re.MULTILINE)
 _MACHINE_FUNCTION = re.compile(rb"# Machine code for function (.*?):(?: [\w, ]*)?\n")

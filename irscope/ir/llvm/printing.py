@@ -17,7 +17,7 @@ from irscope.ir.wiring import equivalent
 
 _STRING = rb'"[^"\n]*"'
 _GLOBAL = rb'@(?:[\w$.-]+|"[^"\n]*")'
-_USED = re.compile(rb'"[^"\n]*"|@(?!llvm\.)(?:[\w$.-]+|"[^"\n]*")')
+_USED = re.compile(_STRING + rb"|" + _GLOBAL)
 _DEFINED = re.compile(rb"^(?:(?:define|declare) [^@\n]*)?(" + _GLOBAL + rb")", re.MULTILINE)
 _ENTRY_LABEL = re.compile(rb"^(define .*\n)\d+:\n", re.MULTILINE)
 _HEADER = re.compile(rb"\A(?:; Function Attrs: (.*)\n)?(define .*)")
@@ -165,7 +165,7 @@ def _needed(function: Piece) -> frozenset[bytes]:
     """The symbols that it uses. The parser declares intrinsics by itself."""
     text = function.text.read()
     unresolvable = [b"!"] if _METADATA_OPERAND.search(text) else []
-    used = [word for word in _USED.findall(text) if word.startswith(b"@")]
+    used = [word for word in _USED.findall(text) if not word.startswith((b'"', b"@llvm."))]
     return frozenset([*used, *unresolvable]) - _defined(function)
 
 

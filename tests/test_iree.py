@@ -6,8 +6,10 @@ from functools import cache
 import pytest
 
 from irscope.analysis.diff import Diff
+from irscope.frontends.mlir.tree import TreeReader
 from irscope.ir.node import find
 from irscope.ir.wiring import equivalent
+from irscope.readers.listing import list_folder
 from irscope.timeline.step import Status
 from tests.oracle import timeline_of
 from tests.support import call, call_json, column
@@ -38,8 +40,9 @@ def test_each_scope_keeps_its_true_order(iree, real_dumps):
     tree = real_dumps("iree/small-tree-st")
     true_order = real_dumps("iree/small-tree-st.true-order.txt").read_text().split()
     rank = {str(tree / path): at for at, path in enumerate(true_order)}
+    dumps = TreeReader(str(tree)).read(list_folder(str(tree))).dumps
     ranks = {
-        (step.index, run.scope): rank[run.after.dump.origin]
+        (step.index, run.scope): rank[dumps[run.order].origin]
         for step in iree("small-tree-st")
         for run in step.runs
     }
@@ -58,11 +61,9 @@ def test_each_reconstructed_input_is_the_true_one_or_is_flagged(iree):
     for step in iree("small-log-st.log"):
         for run in step.runs:
             true_input = true_runs[run.scope, run.name].popleft().before.node
-            if step.index == 1 or step.is_wrapper or step.ran_inside:
+            if step.index == 1 or step.is_wrapper or step.wrapper:
                 continue
             root, checked = step.before.root, checked + 1
-            if run.scope:
-                true_input = root.language.nested(true_input, find(root, run.scope[:-1]))
             if not equivalent(find(root, run.scope), true_input):
                 wrong.append(step)
     assert checked > 800

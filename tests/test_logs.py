@@ -3,7 +3,8 @@
 import pytest
 
 import irscope
-from irscope.readers.banners import Moment, parse_banner
+from irscope.frontends.mlir.banners import parse_banner
+from irscope.readers.dump import Moment
 from tests.support import call, call_json, column, refusal
 
 PASSES = ["cse", "canonicalize", "affine-loop-invariant-code-motion", "symbol-dce"]

@@ -47,10 +47,10 @@ def namesakes(folder, seed, *, clones=False):
 def dumps_by_scope(path):
     found, ambiguous = {}, False
     for step in timeline_of(path):
-        for placed in (placed for run in step.runs if step.index for placed in run.dumps):
-            text = b"".join(text_blocks(placed.node))
-            found.setdefault(placed.scope, []).append((step.index, step.name, text))
-            ambiguous |= placed.ambiguous
+        for seen in (seen for run in step.runs if step.index for seen in run.dumps):
+            text = seen.node and b"".join(text_blocks(seen.node))
+            found.setdefault(seen.scope, []).append((step.index, step.name, text))
+            ambiguous |= seen.caveat is not None
     return found, ambiguous
 
 

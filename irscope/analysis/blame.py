@@ -40,7 +40,7 @@ def transitions(timeline: Timeline, through: Step, focus: Focus = EVERYTHING) ->
     found = []
     previous: Container | None = None
     for step in timeline:
-        if step.runs[0].compile == through.runs[0].compile:
+        if step.compile == through.compile:
             baseline, after = focus.narrow(step.outcome.baseline), focus.narrow(step.after.root)
             found.append(
                 Transition(Credit(step, step.verdict is not Status.INPUT), previous, baseline)

@@ -11,7 +11,7 @@ from irscope.ir.revised import revised_keys
 from irscope.ir.sequences import common_pairs
 from irscope.ir.wiring import equivalent
 from irscope.progress import Checkpoint, unattended
-from irscope.readers.banners import Moment
+from irscope.readers.dump import Moment
 from irscope.timeline.step import Status, Step, scope_label
 from irscope.timeline.timeline import Timeline
 
@@ -106,7 +106,7 @@ def _rows(run: Timeline, other: Timeline) -> list[Step]:
 
     def is_between_passes(step: Step) -> bool:
         result = step.runs[0].after
-        return step.is_wrapper and bool(result and result.dump.banner.moment is Moment.BEFORE)
+        return step.is_wrapper and bool(result and result.banner.moment is Moment.BEFORE)
 
     return [step for step in run if not is_between_passes(step)]
 

@@ -10,7 +10,7 @@ from irscope.timeline.timeline import Timeline
 
 
 def message_tree(step: Step) -> Container:
-    language = step.runs[0].banner.language
+    language = step.language
     blank = Piece(language, "messages", None, NOTHING, None)
     said = (Piece(language, "messages", None, message.text, None) for message in step.messages)
     return Container(blank, keyed(said), blank)

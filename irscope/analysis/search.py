@@ -13,7 +13,7 @@ from irscope.analysis.query import Matcher, Mode, Query
 from irscope.errors import IrscopeError
 from irscope.forked import Forked
 from irscope.progress import Checkpoint, unattended
-from irscope.readers.dump import Caveat
+from irscope.timeline.certainty import Event, attribution
 from irscope.timeline.step import Status, Step
 
 _BYTES_PER_CHECK = limits.MIB
@@ -60,7 +60,7 @@ class Search:
 
     def _why_none(self) -> list[str]:
         text, steps = self.query.text.strip(), self.ledger.timeline.steps
-        if steps and (short := steps[0].runs[0].banner.language.short_names.get(text)):
+        if steps and (short := steps[0].language.short_names.get(text)):
             return [f"that op is printed as `{short}`"]
         if re.fullmatch(r"#\w+", text) and not self.query.text.startswith("#loc"):
             return ["the compiler renames aliases, so search for part of the value"]
@@ -74,45 +74,20 @@ class Search:
             return ["no matches", *self._why_none()]
         if origin.step.verdict is Status.INPUT:
             clauses = ["already in the input"]
-        elif origin.delta == origin.count:
-            clauses = [f"introduced {_by(origin.step)}"]
         else:
-            clauses = [f"first seen at {origin.step.index} {origin.step.name}, {_cause(origin)}"]
+            is_own = origin.delta == origin.count
+            clauses = [attribution(origin.step, Event.INTRODUCED, explained=is_own)]
         deltas = self.totals.deltas
         adders = [at for at in compress(count(), deltas) if deltas[at] > 0]
         if origin.delta == origin.count:
             del adders[0]  # already named
-        if adders:
-            most = sorted(nlargest(_MOST_PASSES_NAMED, adders, key=deltas.__getitem__))
-            named = [f"{_by(row.step)} (+{row.delta})" for row in map(self._row, most)]
-            rest = f" and {len(adders) - len(most)} more" if len(adders) > len(most) else ""
-            clauses.append(f"added {', '.join(named)}{rest}")
-        if end and (end.delta or 0) < 0:
-            clauses.append(f"last removed {_by(end.step)}")
-        elif end:
-            clauses.append(f"gone by {end.step.index} {end.step.name}, {_cause(end, 'cause')}")
+        most = map(self._row, sorted(nlargest(_MOST_PASSES_NAMED, adders, key=deltas.__getitem__)))
+        clauses += [f"{attribution(row.step, Event.ADDED)} (+{row.delta})" for row in most]
+        if len(adders) > _MOST_PASSES_NAMED:
+            clauses[-1] += f", and in {len(adders) - _MOST_PASSES_NAMED} more rows"
+        if end:
+            clauses.append(attribution(end.step, Event.REMOVED, explained=(end.delta or 0) < 0))
         return clauses
-
-
-def _cause(row: Count, what: str = "origin") -> str:
-    """The most that can be said of a change that is not known to be the pass's work."""
-    step = row.step
-    if step.translation and step.previous.root.children:
-        return f"where {step.translation}"
-    if Caveat.AFTER_LOOPS in step.caveats:
-        return "the work of that pass or of the loop passes before it"
-    if Caveat.BY_LOOPS in step.caveats:
-        return "the work of the loop passes before it"
-    return f"{what} unknown"
-
-
-def _by(step: Step) -> str:
-    if step.is_milestone:
-        return f"on the way to {step.index} {step.name}"
-    inside = f" (or by {step.ran_inside} around it)" if step.ran_inside else ""
-    if Caveat.LOOP_RUN in step.caveats:
-        inside = " (or by the loop passes before it)"
-    return f"by {step.index} {step.name}{inside}"
 
 
 def search(

@@ -8,6 +8,7 @@ from irscope.analysis.focus import Focus, Location
 from irscope.analysis.query import Mode, Query
 from irscope.cli.output import Output
 from irscope.errors import IrscopeError
+from irscope.timeline.certainty import Certainty, reservation
 from irscope.timeline.step import Step
 from irscope.timeline.timeline import Timeline
 from irscope.workspace.opening import load, source_for
@@ -92,19 +93,10 @@ class Invocation:
 
     def report_doubts(self, credited: Iterable[Step]) -> None:
         """For commands that name passes, any of which may be taking another's blame."""
-        doubts = []
-        for step in sorted(credited, key=lambda step: step.index):
-            row = f"row {step.index} ({step.name})"
-            if step.ran_inside:
-                doubts.append(
-                    f"{row}: {step.ran_inside} may have run it, and made some of its edits"
-                )
-            if any(placed.ambiguous for run in step.runs for placed in run.dumps):
-                doubts.append(
-                    f"{row}: a dump fits several ops of one name; a tree tells them apart"
-                )
-        for doubt in doubts[:_MOST_NOTICES]:
-            self.output.note(doubt)
+        ordered = sorted(credited, key=lambda step: step.index)
+        doubted = [s for s in ordered if s.certainty in (Certainty.SHARED, Certainty.UNKNOWN)]
+        for step in doubted[:_MOST_NOTICES]:
+            self.output.note(f"row {step.index} ({step.name}): {reservation(step)}")
 
     def report_notes(self, step: Step) -> None:
         for note in step.notes:

@@ -43,8 +43,8 @@ class Bisection:
             return f"The test already fails at the first row that can be tested, {named}."
         if self.suspects:
             return f"The test first fails after {named}, but could not be run after {others}."
-        if around := self.culprit.ran_inside:
-            return f"The test first fails after {named}; {around} around it may be to blame."
+        if around := self.culprit.wrapper:
+            return f"The test first fails after {named}; {around.name} around it may be to blame."
         if self.culprit.status is Status.UNKNOWN or self.culprit.has_unexplained():
             return (
                 f"The test first fails after {named}; passes that were not dumped may be to blame."

@@ -14,7 +14,7 @@ from irscope.timeline.trees import put
 
 def pipeline_of(step: Step) -> str:
     """The step's one pass, nested down to the ops that it ran on."""
-    if step.runs[0].banner.language is not MLIR:
+    if step.language is not MLIR:
         raise IrscopeError(f"row {step.index} is not an MLIR pass")
     if step.verdict is Status.INPUT or step.is_milestone or not step.runs[0].dumps:
         raise IrscopeError(

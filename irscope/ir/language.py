@@ -24,7 +24,7 @@ class Extent(NamedTuple):
     """How much of the text after a banner is the dump. The rest is messages."""
 
     end: int
-    top_level: bool  # the text shows that this is the whole program
+    top_level: bool | None  # whether this is the whole program, if the text shows that
     settled: bool  # nothing that the compiler may yet write can belong to it
 
 
@@ -61,23 +61,6 @@ class Outliner(ABC):
         """Take in the lessons of an outliner that had other dumps of the same source."""
 
 
-class Splice(NamedTuple):
-    function: Piece
-    is_own_work: bool  # no earlier pass can have made what is new in it
-
-
-class Splicer(ABC):
-    """Keeps one function up to date from dumps that each show only one of its loops."""
-
-    @abstractmethod
-    def splice(self, fragment: Piece, *, next_loop: bool | None) -> Splice | None:
-        """None if it fits nowhere. `next_loop`: the last fragment was another loop's, if known."""
-
-    @abstractmethod
-    def doubt(self) -> None:
-        """A pass changed the function, and nothing was printed."""
-
-
 class Language(ABC):
     name: str
     suffix: str
@@ -87,7 +70,8 @@ class Language(ABC):
     # Ops that print under a shorter name.
     short_names: Mapping[str, str] = MappingProxyType({})
     after_all_flag: str  # what makes it dump after every pass
-    # PCRE2. Group 1 is a value name or a block label; any other match is noise to ignore.
+    # PCRE2. Group 1 is a value name, a block label, or an id in square brackets that nothing
+    # defines. Any other match is noise to ignore.
     names: bytes
     # Token kind and its regex, in order of priority, without capturing groups.
     tokens: tuple[tuple[str, str], ...]
@@ -118,9 +102,24 @@ class Language(ABC):
     def source_lines(self, located_line: bytes) -> Iterator[tuple[str, int, int]]:
         """The (file, first line, last line) of each place that a line's op came from."""
 
-    def nested(self, node: Node, parent: Container) -> Node:
-        """A node that was dumped alone, as it would be printed inside `parent`."""
-        return node
+    def inner(self, piece: Piece) -> Mapping[str, Node]:
+        """The ops inside a piece that a pass may run on."""
+        return {}
+
+    def with_inner(self, piece: Piece, key: str, node: Node) -> Piece:
+        return piece
+
+    def fitted(self, new: Piece, old: Piece) -> Piece:
+        """A piece that was dumped alone, as it must read in the place of the old one."""
+        return new
+
+    def caught_up(self, known: Container, dumped: Container) -> Container:
+        """The program, with what passes on its parts had done that only a dump of all of it shows."""
+        return known
+
+    def form(self, node: Node) -> str:
+        """The way in which it is printed. Text in two forms cannot be compared."""
+        return self.name
 
     def printed(self, root: Container, *, locations: bool) -> Iterator[bytes]:
         """A whole program as text that the compiler parses, constants still folded."""
@@ -137,14 +136,3 @@ class Language(ABC):
     def numbered_like(self, root: Container, dumped: Container) -> Container:
         """The same program, to be printed with the ids of a later dump of all of it."""
         return root
-
-    def source_name(self, root: Container) -> bytes:
-        """The file that the program was compiled from, if it says."""
-        return b""
-
-    def splicer(self, function: Piece, library: Library) -> Splicer | None:
-        return None
-
-    def loop_count(self, function: Piece) -> int:
-        """Needed only where loop passes print fragments."""
-        return 0

@@ -45,6 +45,10 @@ class Library:
         self._outliners: dict[Language, Outliner] = {}
         self._pieces: dict[tuple[str, str | None, Text, Text | None], Piece] = {}
 
+    @property
+    def pieces(self) -> list[Piece]:
+        return list(self._pieces.values())
+
     def outliner(self, language: Language) -> Outliner:
         if language not in self._outliners:
             self._outliners[language] = language.outliner(self)

@@ -18,6 +18,8 @@ Scope = tuple[str, ...]
 NAMELESS = "no-symbol-name"
 # The op of a function in a language that has only one kind.
 FUNCTION = "function"
+# The op of a piece that holds several: those that use each other's values outside any function.
+LOOSE = "ops"
 _ORDINAL = "\0"
 _is_partial = attrgetter("partial")
 
@@ -58,7 +60,7 @@ class Piece(_Op):
 
     __slots__ = ("located", "text")
     partial = False
-    approximate = False  # put together from dumps of its parts, and perhaps out of date elsewhere
+    approximate = False
 
     def __init__(
         self, language: Language, op: str, symbol: str | None, text: Text, located: Text | None
@@ -70,6 +72,20 @@ class Piece(_Op):
     @property
     def line_count(self) -> int:
         return self.text.line_count
+
+
+class Patched(Piece):
+    """Right as far as it goes, but not text that the compiler printed or would parse."""
+
+    __slots__ = ()
+    approximate = True
+
+
+class Doubted(Piece):
+    """Some name in it is a guess, so nothing is compared with it."""
+
+    __slots__ = ()
+    partial = True
 
 
 class Container(_Op):
@@ -180,7 +196,11 @@ def keyed(nodes: Iterable[Node]) -> dict[str, Node]:
 
 def find(node: Node | None, scope: Scope) -> Node | None:
     for key in scope:
-        node = node.children.get(key) if isinstance(node, Container) else None
+        if node is None:
+            break
+        node = (node.children if isinstance(node, Container) else node.language.inner(node)).get(
+            key
+        )
     return node
 
 

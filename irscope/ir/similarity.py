@@ -6,6 +6,7 @@ from irscope.bounded import BoundedCache
 from irscope.ir.language import Language
 from irscope.ir.node import Container, Node, Piece, pieces
 from irscope.ir.wiring import masked
+from irscope.limits import MIB
 
 _SAMPLE_BYTES = 200_000
 _WORD = re.compile(rb"[\w.]+")
@@ -15,6 +16,7 @@ _Features = tuple[frozenset[int], frozenset[int]]
 
 # By digest, so that it does not keep the IR of an earlier run in memory.
 _known = BoundedCache[tuple[int, ...], _Features](512)
+_signatures = BoundedCache[int, bytes](4 * MIB)
 
 
 def _features(node: Node) -> _Features:
@@ -53,13 +55,15 @@ def text_similarity(first: Node, second: Node) -> float:
     return sum(map(overlap, _features(first), _features(second))) / 2
 
 
-def explained(result: Node, source: Node) -> float:
-    """The share of `result` that `source` already has. Passes delete far more than they invent."""
-    shares = (
-        len(new & old) / max(1, len(new))
-        for new, old in zip(_features(result), _features(source), strict=True)
-    )
-    return sum(shares) / 2
+def own_lines(node: Node, source: Node, others: list[Node]) -> bool:
+    """Whether, against each of the others, the node keeps lines of the source and none of theirs."""
+    lines, own = _features(node)[0], _features(source)[0]
+    rivals = (_features(other)[0] for other in others)
+    return all(lines & own > lines & theirs for theirs in rivals)
+
+
+def masked_lines(piece: Piece) -> set[bytes]:
+    return set(map(bytes.strip, masked(piece.text.read(), piece.language).split(b"\n")))
 
 
 def similarity(first: Node, second: Node) -> float:
@@ -69,6 +73,10 @@ def similarity(first: Node, second: Node) -> float:
     return text_similarity(first, second)
 
 
-def signature(piece: Piece) -> bytes:
+def signature(node: Node) -> bytes:
     """The first line, masked."""
-    return masked(piece.text.read().partition(b"\n")[0], piece.language)
+    text = (node.head if isinstance(node, Container) else node).text
+    if (found := _signatures.get(text.digest)) is None:
+        found = masked(text.read().partition(b"\n")[0], node.language)
+        _signatures.put(text.digest, found, len(found))
+    return found

@@ -94,7 +94,12 @@ class Store:
         return self._overflow, self._overflow.append(data)
 
 
-NOTHING = Store().intern(b"")
+def unshared(data: bytes) -> Text:
+    """A text that no store keeps, for the few that are made rather than read."""
+    return Text(xxh3_64_intdigest(data), len(data), data)
+
+
+NOTHING = unshared(b"")
 
 
 def decode(data: bytes) -> str:

@@ -15,8 +15,9 @@ from xxhash import xxh3_64_intdigest
 
 from irscope.forked import without_stalling
 from irscope.ir.language import MASK, Language, LineRole
-from irscope.ir.node import Container, Node, Piece, text_blocks
+from irscope.ir.node import LOOSE, Container, Node, Piece, name_of, nth_key, text_blocks
 from irscope.ir.revised import revised_keys
+from irscope.ir.store import unshared
 
 _SHAPES_KEPT = 50_000
 
@@ -102,7 +103,8 @@ def wire(text: bytes, language: Language) -> Wiring:
         for at, definition in enumerate(definitions):
             if definition < 0:
                 definitions[at] = first_use.setdefault(names[at], at)
-                qualifiers[at] = names[at] + qualifiers.get(at, b"")
+                if not names[at].startswith(b"["):
+                    qualifiers[at] = names[at] + qualifiers.get(at, b"")
     return Wiring(list(map(itemgetter(0), shapes)), starts, definitions, qualifiers)
 
 
@@ -185,13 +187,18 @@ def equivalent(old: Node, new: Node) -> bool:
             side.values() if keys is None else map(side.__getitem__, keys)
             for side in (old.children, new.children)
         )
-        return (
-            len(old.children) == len(new.children)
-            and all(map(equivalent, before, after))
-            and equivalent(old.head, new.head)
-            and equivalent(old.tail, new.tail)
-        )
-    return b"".join(text_blocks(old)) == b"".join(text_blocks(new))
+        if len(old.children) != len(new.children):
+            return False
+        if all(map(equivalent, before, after)):
+            return equivalent(old.head, new.head) and equivalent(old.tail, new.tail)
+        # Values that one piece defines and another uses show in neither's own wiring.
+        if nth_key(name_of(LOOSE, None), 1) not in old.children:
+            return False
+    return old.line_count == new.line_count and equivalent(_joined(old), _joined(new))
+
+
+def _joined(node: Node) -> Piece:
+    return Piece(node.language, LOOSE, None, unshared(b"".join(text_blocks(node))), None)
 
 
 def _equivalent_pieces(old: Piece, new: Piece) -> bool:

@@ -31,7 +31,10 @@ class DumpFile:
         self.path, self.entry, self.language, self.bodies = path, entry, language, bodies
 
     def __call__(self) -> Node:
-        return self.load(self.bodies)
+        try:
+            return self.load(self.bodies)
+        except IrscopeError as error:
+            raise IrscopeError(f"{self.path}: {error}") from error
 
     def load(self, bodies: Bodies) -> Node:
         key = (self.path, self.entry.size, self.entry.written)
@@ -70,7 +73,7 @@ class DumpFiles:
         parts: list[list[Dump]] = []
         room = 0
         for dump in dumps:
-            if isinstance(file := dump.content, DumpFile):
+            if isinstance(file := dump.body.load, DumpFile):
                 if room <= 0:
                     parts.append([])
                     room = ahead.PART_BYTES
@@ -79,7 +82,7 @@ class DumpFiles:
 
         def outline_part(part: int, into: Bodies) -> None:
             for dump in parts[part]:
-                if isinstance(file := dump.content, DumpFile):
+                if isinstance(file := dump.body.load, DumpFile):
                     with suppress(IrscopeError):
                         file.load(into)
 
@@ -95,5 +98,5 @@ class DumpFiles:
             progress = f"read {100 * part // len(self._parts)}% of the dumps"
             for dump in self._parts[part]:
                 checkpoint(progress)
-                _ = dump.node
+                _ = dump.body.node
             self._done = max(self._done, part + 1)

@@ -12,12 +12,12 @@ from irscope.ir.language import Language
 from irscope.ir.languages import language_of
 from irscope.ir.library import Library
 from irscope.ir.node import Node
-from irscope.readers.banners import Banner, Moment, parse_banner
-from irscope.readers.dump import Dump, Reading
+from irscope.readers.dump import Banner, Body, Dump, Moment, Reading
 from irscope.readers.lines import clean, read_text
 from irscope.readers.listing import Listing
 
 _NUMBER = re.compile(r"(\d+)")
+_BANNER = re.compile(rb"^[-/*;# ]{4,12}IR Dump", re.MULTILINE)
 _OPENING_BYTES = 1 << 16
 _STAGE = re.compile(r"(?:^|[._-])\d+[._-](?:after[._-])?(.+)$")
 
@@ -50,9 +50,9 @@ def read_files(paths: list[str]) -> Reading:
     return Reading(tuple(map(partial(file_dump, library=library), paths, labels)), library)
 
 
-def file_dump(path: str, label: str, library: Library, moment: Moment = Moment.MILESTONE) -> Dump:
-    load = partial(_load, path, library)
-    return Dump(Banner(_language_in(path), moment, label), path, load, folders=(), top_level=True)
+def file_dump(path: str, label: str, library: Library) -> Dump:
+    banner = Banner(_language_in(path), Moment.MILESTONE, label)
+    return Dump(banner, path, Body(load=partial(_load, path, library)), True, folders=())
 
 
 def _language_in(path: str) -> Language:
@@ -66,11 +66,13 @@ def _language_in(path: str) -> Language:
 def _load(path: str, library: Library) -> Node:
     try:
         text = read_text(file_opener(path), library.constants)
-    except OSError as error:
-        raise IrscopeError(error.strerror) from error
-    if sum(bool(parse_banner(line)) for line in re.findall(rb"(?m)^.{0,12}IR Dump.*", text)) > 1:
-        raise IrscopeError("it is a log of several dumps; open it alone, or use `irscope compare`")
-    return library.outliner(language_of(text[:_OPENING_BYTES])).outline_file(text)
+        if len(_BANNER.findall(text)) > 1:
+            raise IrscopeError(
+                "it is a log of several dumps; open it alone, or use `irscope compare`"
+            )
+        return library.outliner(language_of(text[:_OPENING_BYTES])).outline_file(text)
+    except (OSError, IrscopeError) as error:
+        raise IrscopeError(f"{path}: {getattr(error, 'strerror', error)}") from error
 
 
 def _natural_order(name: str) -> list[str | int]:

@@ -18,7 +18,7 @@ from irscope.readers import ahead
 from irscope.readers.bodies import Bodies
 from irscope.readers.dump import Reading
 from irscope.readers.lines import BLOCK_BYTES, LineFeed, read_block
-from irscope.readers.log_parser import LogParser
+from irscope.readers.log_parser import Banners, LogParser
 
 _SIP_BYTES = 1 << 16
 
@@ -32,9 +32,9 @@ def _unzipped(opener: Opener) -> BufferedIOBase:
     return file
 
 
-def _outline_part(opener: Opener, part: int, bodies: Bodies) -> None:
+def _outline_part(opener: Opener, banners: Banners, part: int, bodies: Bodies) -> None:
     """The dumps that begin in one part. The reader keeps track of constants and messages."""
-    feed, parser = LineFeed(Constants(), opener), LogParser("", bodies, sys.maxsize)
+    feed, parser = LineFeed(Constants(), opener), LogParser("", bodies, banners, sys.maxsize)
     with opener() as file:
         file.seek(part * ahead.PART_BYTES)
         while file.tell() < (part + 1) * ahead.PART_BYTES and (
@@ -49,8 +49,9 @@ def _outline_part(opener: Opener, part: int, bodies: Bodies) -> None:
 class LogReader:
     """A log, plain or gzipped."""
 
-    def __init__(self, opener: Opener, name: str) -> None:
+    def __init__(self, opener: Opener, name: str, banners: Banners) -> None:
         self.name = name
+        self._banners = banners
         with opener() as file:
             self._zipped = file.read(2) == b"\x1f\x8b"
         self._open = partial(_unzipped, opener) if self._zipped else opener
@@ -59,7 +60,7 @@ class LogReader:
         self.library = Library()
         self._feed = LineFeed(self.library.constants, self._open)
         self._bodies = Bodies(self.library)
-        self._parser = LogParser(name, self._bodies)
+        self._parser = LogParser(name, self._bodies, banners)
         self._ahead: ahead.ReadAhead | None = None
         self._text_size = 0
         self._digest = xxh3_64()
@@ -119,7 +120,8 @@ class LogReader:
             if self._ahead:
                 self._ahead.reach(part, checkpoint)
             parts = range(part, self._size // ahead.PART_BYTES + 1)
-            self._ahead = ahead.ReadAhead(self._bodies, parts, partial(_outline_part, self._open))
+            outline = partial(_outline_part, self._open, self._banners)
+            self._ahead = ahead.ReadAhead(self._bodies, parts, outline)
         self._ahead.reach(part, checkpoint)
 
     def _refuse_bomb(self) -> None:

@@ -1,34 +1,26 @@
-"""From dumps to a timeline."""
+"""From observations to a timeline."""
 
-from dataclasses import replace
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 
 from irscope.ir.node import Node, find
+from irscope.ir.sequences import common_pairs
 from irscope.ir.wiring import equivalent
-from irscope.progress import Checkpoint, unattended
-from irscope.readers.banners import Banner, Moment
-from irscope.readers.dump import Reading
-from irscope.timeline.compiles import compile_numbers, root_dumps
+from irscope.progress import Checkpoint
+from irscope.readers.dump import Banner, Moment, Reading
 from irscope.timeline.endings import mark_ending, with_culprit
 from irscope.timeline.inference import infer_results
-from irscope.timeline.placement import Placed, place
+from irscope.timeline.observation import INPUT, Evidence, Observation
 from irscope.timeline.replay import Replay
-from irscope.timeline.reports import annotate
 from irscope.timeline.rows import Row, arrange, stages
 from irscope.timeline.runs import Run, pair
 from irscope.timeline.step import Step
 from irscope.timeline.timeline import Timeline
 from irscope.timeline.trees import put
-from irscope.timeline.units import scoped
-
-INPUT = "(input)"
 
 
-def build(reading: Reading, checkpoint: Checkpoint = unattended) -> Timeline:
-    dumps = scoped(reading.dumps, reading.library, checkpoint)
-    roots = root_dumps(dumps)
-    placed = place(dumps, compile_numbers(dumps, roots), roots, checkpoint)
-    runs = with_culprit(pair(placed, reading.trailing), reading)
+def build(reading: Reading, evidence: Evidence, checkpoint: Checkpoint) -> Timeline:
+    reading = reading._replace(trailing=evidence.trailing)
+    runs = with_culprit(pair(evidence.observations, reading.trailing), reading)
     checkpoint("")
     rows = [row for stage in stages(runs) for row in arrange(stage)]
     infer_results(rows)
@@ -42,9 +34,9 @@ def build(reading: Reading, checkpoint: Checkpoint = unattended) -> Timeline:
     replay = Replay(rows, reading.library.constants, selective=selective)
     first = 0 if rows and rows[0][0].banner.moment is Moment.INPUT else 1
     steps = [Step(first + at, row, replay, at) for at, row in enumerate(rows)]
-    annotate(steps, reading)
+    _link(steps)
+    _annotate(steps, evidence)
     mark_ending(steps, runs, reading)
-    _mark_compiles(steps)
     notices = reading.notices
     if selective:
         notices += (
@@ -62,26 +54,21 @@ def _with_input(rows: list[Row]) -> list[Row]:
     inputs = []
     for run in rows[0]:
         if seen := next(iter(run.entered), run.before):
-            whole = replace(seen, scope=()) if seen.is_root else seen
-            inputs.append(Run(banner, whole.scope, run.compile, after=whole))
-    whole_program = [run for run in inputs if not run.scope]
-    if whole_program:
-        # At module scope, only the earliest dump shows every sibling untouched.
-        inputs = [min(whole_program, key=lambda run: run.dumps[0].order)]
+            inputs.append(Run(banner, seen.scope, run.compile, after=seen))
     return [inputs, *rows] if inputs else rows
 
 
 def _is_selective(runs: list[Run], rows: list[Row]) -> bool:
-    """Whether the dumps look like those of --mlir-print-ir-after=PASS, not of every pass."""
+    """Whether the dumps look like those of chosen passes, not of every pass."""
     moments = (Moment.BEFORE, Moment.AFTER)
     passes = [run for run in runs if (run.after or run.before) and run.banner.moment in moments]
-    dumped = (row for row in rows if row[0].dumps and row[0].banner.moment is not Moment.INPUT)
-    if len({run.banner.name for run in passes}) == 1 and len(list(dumped)) > 1:
+    dumped = [row[0].compile for row in rows if row[0].dumps and row[0].banner.moment in moments]
+    if len({run.banner.name for run in passes}) == 1 and len(dumped) > len(set(dumped)):
         return True
     if all(run.after for run in passes):
         return False
-    # A call-graph pass may split its component, which then has fewer functions after it.
-    passes = [run for run in passes if run.component is None]
+    # A pass may split the group that it runs on, which then has fewer scopes after it.
+    passes = [run for run in passes if run.group is None]
     languages = {run.banner.language for run in passes if run.after and not run.before}
     return any(
         not run.after and run.banner.language in languages and run.inferred is not None
@@ -106,7 +93,7 @@ def _with_wrapper_edits(rows: list[Row], replay: Replay) -> list[Row]:
                     wrapper.banner,
                     seen.scope,
                     wrapper.compile,
-                    after=seen,
+                    after=seen._replace(prior=None, is_next=True),
                     is_wrapper=True,
                     is_interlude=True,
                 )
@@ -120,10 +107,10 @@ def _with_wrapper_edits(rows: list[Row], replay: Replay) -> list[Row]:
 
 
 def _was_edited(old: Node | None, new: Node | None) -> bool:
-    return bool(old and new and not old.partial and not equivalent(old, new))
+    return bool(new and not (old and (old.partial or equivalent(old, new))))
 
 
-def _handovers(run: Run) -> list[tuple[Run, Placed]]:
+def _handovers(run: Run) -> list[tuple[Run, Observation]]:
     """Each Before dump at which a wrapper hands over on the way to this run, outermost first."""
     handovers, entered = [], run.entered
     while run.inside and run.before:
@@ -134,9 +121,29 @@ def _handovers(run: Run) -> list[tuple[Run, Placed]]:
     return handovers[::-1]
 
 
-def _mark_compiles(steps: list[Step]) -> None:
-    seen = {0}
+def _link(steps: list[Step]) -> None:
+    """Tell each step the wrapper that it shares its diff with, and where a compile begins."""
+    hosts = {run: step for step in steps if step.is_wrapper for run in step.runs}
+    compiles = {1}
     for step in steps:
-        if (number := step.runs[0].compile) not in seen:
-            seen.add(number)
-            step.remarks += (f"compile {number + 1} begins here, on another program",)
+        if hosts and (host := next((r.inside for r in step.runs if r.is_blurred), None)):
+            step.wrapper = hosts[host]
+        if step.compile not in compiles:
+            compiles.add(step.compile)
+            step.remarks += (f"compile {step.compile} begins here, on another program",)
+
+
+def _annotate(steps: list[Step], evidence: Evidence) -> None:
+    whole = [step for step in steps if not step.runs[0].is_interlude]
+    for number, group in groupby(whole if evidence.pipelines else (), lambda step: step.compile):
+        planned = evidence.pipelines.get(number - 1, ())
+        outer = [step for step in group if not step.runs[0].inside and step.name != INPUT]
+        names = [step.runs[0].banner.name for step in outer]
+        pairs = dict(common_pairs(names, [entry.name for entry in planned]))
+        for at, position in pairs.items():
+            outer[at].options = planned[position].options
+            outer[at].is_next |= pairs.get(at - 1, None if at else -1) == position - 1
+    if evidence.times:
+        titles = [step.runs[0].banner.title for step in whole]
+        for at, position in common_pairs(titles, [title for title, _ in evidence.times]):
+            whole[at].seconds = evidence.times[position][1]

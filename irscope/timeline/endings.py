@@ -1,7 +1,6 @@
 """Says how a compile ended, where no banner does."""
 
-from irscope.readers.banners import Banner, Moment
-from irscope.readers.dump import Reading
+from irscope.readers.dump import Banner, Moment, Reading
 from irscope.readers.messages import Severity
 from irscope.timeline.runs import Run
 from irscope.timeline.step import Status, Step
@@ -18,6 +17,8 @@ def with_culprit(runs: list[Run], reading: Reading) -> list[Run]:
     if not runs or not crashed(reading) or _unfinished(runs):
         return runs
     last = runs[-1]
+    if last.banner.failed and last.after and last.after.node is None:
+        return runs  # printing what the failed pass left is what crashed
     culprit = Run(Banner(last.banner.language, Moment.BEFORE, UNKNOWN_PASS), (), last.compile)
     for run in runs:
         run.messages = tuple(said for said in run.messages if said not in reading.trailing)
@@ -28,7 +29,7 @@ def with_culprit(runs: list[Run], reading: Reading) -> list[Run]:
 def _unfinished(runs: list[Run]) -> Run | None:
     """The last pass to begin, if it did not end. With threads, others may have ended since."""
     begun = [run for run in runs[-256:] if run.before and not run.after and run.inferred is None]
-    last = max(begun, key=lambda run: run.dumps[0].order, default=None)
+    last = max(begun, key=lambda run: run.order, default=None)
     if last is None:
         return None
     since = runs[runs.index(last) + 1 :]

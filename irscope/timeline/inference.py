@@ -1,10 +1,17 @@
 """Works out the result of a pass that has no After dump, from the next Before dumps."""
 
-from irscope.ir.node import Container, Node, find
-from irscope.timeline.placement import Placed
-from irscope.timeline.rows import Row
+from irscope.ir.node import Container, Node, Scope, find
+from irscope.timeline.observation import Observation
+from irscope.timeline.rows import Row, named_scopes
 from irscope.timeline.runs import Run
-from irscope.timeline.trees import Update, anything_known, put, without_tables
+from irscope.timeline.trees import (
+    Update,
+    anything_known,
+    completed,
+    overwritten,
+    put,
+    without_tables,
+)
 
 
 def infer_results(rows: list[Row]) -> None:
@@ -12,48 +19,55 @@ def infer_results(rows: list[Row]) -> None:
     if all(run.after for row in rows for run in row):
         return
     later: dict[int, Container] = {}
-    last_dumped: Node | None = None
+    side_effects = False  # of some pass between this row and the next dump of the whole program
+    named: list[set[Scope]] = []  # for each of the rows between, the scopes known only by name
     for row in reversed(rows):
         language = row[0].banner.language
-        unseen, has_units = language.unseen(""), row[0].banner.unit is not None
+        unseen = language.unseen("")
         program = later.get(row[0].compile, unseen)
         if program.language is not language:
             program = unseen
         updates: list[Update] = []
+        start = row[0].before.node if row[0].before and not row[0].after else None
+        if named and isinstance(start, Container):
+            # The next Before dumps do not show a namesake whose own were overwritten.
+            earlier = put(
+                unseen,
+                [(run.scope, node) for run in row if run.before and (node := run.before.node)],
+            )
+            lost = (overwritten(root, scopes) for scopes in named for root in (earlier, program))
+            program = put(program, [(scope, unseen) for scope in set[Scope]().union(*lost)])
+        named = [*named, named_scopes(row)] if row[0].scope and row[0].dumps[0].by_name else []
         for run in row:
             if run.after is None:
-                seen = find(program, run.scope)
-                if has_units:
-                    seen = _own_result(run, seen, exact=program is last_dumped)
-                run.inferred = seen if anything_known(seen) else None
-            if run.is_wrapper and run.before:
-                # What it began with is put back at the first pass that it ran.
-                if run.after:
-                    updates.append(_sighting(run.after, unseen))
-            elif run.before and not (has_units and run.before.dump.after_gap):
-                updates.append(_sighting(run.before, unseen, whole=len(row) == 1 and not has_units))
-            else:
-                updates.append((run.scope, unseen))
+                run.inferred = _result(run, find(program, run.scope), side_effects=side_effects)
+            # What a wrapper began with is put back at the first pass that it ran.
+            if not (run.is_wrapper and run.before):
+                updates.append(_sighting(run.before, unseen) if run.before else (run.scope, unseen))
+            elif run.after:
+                updates.append(_sighting(run.after, unseen))
+        first = row[0].before
+        if first and first.around and first.around.node and not first.has_side_effects:
+            updates.insert(0, ((), completed(program, first.around.node)))
         for run in row:
-            updates += [_sighting(placed, unseen) for placed in reversed(run.entered)]
+            updates += [_sighting(seen, unseen) for seen in reversed(run.entered)]
+            updates += [(scope, unseen) for scope in (run.before.stale if run.before else ())]
         later[row[0].compile] = put(program, updates)
-        last_dumped = row[0].before.node if row[0].before else None
+        side_effects = bool(first and first.has_side_effects and first.scope)
 
 
-def _own_result(run: Run, seen: Node | None, *, exact: bool) -> Node | None:
+def _result(run: Run, seen: Node | None, *, side_effects: bool) -> Node | None:
     """What the next Before dumps show, less what the passes between them may have done."""
     start = run.before.node if run.before else None
-    if start is None or seen is None or start.language is not seen.language:
+    if seen is None or not anything_known(seen) or (start and start.language is not seen.language):
         return None
-    if exact or not (isinstance(start, Container) and isinstance(seen, Container) and seen.seen):
-        return seen
-    unseen = seen.language.unseen("")
-    known = without_tables(seen, unseen).children
-    # A function that is gone may have been removed later, by the inliner.
-    return start.holding({key: known.get(key, unseen) for key in start.children})
+    if side_effects and isinstance(start, Container) and isinstance(seen, Container) and seen.seen:
+        unseen = seen.language.unseen("")
+        known = without_tables(seen, unseen).children
+        return start.holding({key: known.get(key, unseen) for key in start.children})
+    return seen
 
 
-def _sighting(placed: Placed, unseen: Container, *, whole: bool = False) -> Update:
-    if whole and placed.is_root and placed.dump.node:
-        return (), placed.dump.node
-    return placed.scope, placed.node or unseen
+def _sighting(seen: Observation, unseen: Container) -> Update:
+    """A dump after a gap says nothing of the pass before it."""
+    return seen.scope, unseen if seen.prior is unseen else seen.node or unseen

@@ -1,14 +1,23 @@
-"""Splices each row's dumps into the program, reading only as far back as it has to."""
+"""The fold: splices each row's dumps into the program, reading only as far back as it has to."""
 
 from typing import NamedTuple
 
 from irscope.ir.constants import Constants
-from irscope.ir.node import Container, Node, Scope, find, key_name
-from irscope.readers.banners import Moment
+from irscope.ir.node import Container, Node, Scope, find
+from irscope.ir.wiring import equivalent
+from irscope.readers.dump import Moment
 from irscope.timeline.program import Program
-from irscope.timeline.rows import Row
+from irscope.timeline.rows import Row, named_scopes
 from irscope.timeline.runs import Run
-from irscope.timeline.trees import Update, anything_known, completed, is_nameless, put
+from irscope.timeline.trees import (
+    Update,
+    anything_known,
+    completed,
+    is_another,
+    overwritten,
+    put,
+    was_printed,
+)
 
 
 class Outcome(NamedTuple):
@@ -17,9 +26,10 @@ class Outcome(NamedTuple):
     # `before`, with whatever was not known of it taken from `after`. Only what differs between
     # this and `after` is the pass's work.
     baseline: Container
-    comparable: bool  # some scope is known on both sides
-    unknown_result: bool
-    missing: tuple[Scope, ...]  # nameless ops whose files a sibling overwrote
+    comparable: bool = True  # some scope is known on both sides
+    unknown_result: bool = False
+    missing: tuple[Scope, ...] = ()  # ops whose dumps a namesake overwrote
+    reprinted: str = ""  # how the text changed its form, so that it cannot be compared
 
 
 class Replay:
@@ -56,86 +66,72 @@ class Replay:
         if at in self._outcomes:
             return self._outcomes[at].after
         run = self._rows[at][0]
-        root = run.after.node if run.after and not run.scope and not run.defers else None
+        is_whole = run.after and not (run.scope or run.defers or run.after.stale)
+        root = run.after.node if run.after and is_whole else None
         return self._whole(root) if isinstance(root, Container) and not root.partial else None
 
     def _whole(self, root: Container) -> Program:
         return Program(root, root, self._constants)
 
     def _apply(self, program: Program, row: Row) -> Outcome:
-        unseen = row[0].banner.language.unseen("")
-        if program.root.language is not unseen.language:
+        language = row[0].banner.language
+        unseen = language.unseen("")
+        if program.root.language is not language:
             program = self._whole(unseen)
-        if row[0].banner.unit and not self._selective and self._is_idle(program, row):
-            return Outcome(program, program, program.root, True, False, ())
+        if _is_idle(program, row):
+            return Outcome(program, program, program.root)
         before = self._put(program, self._inputs(program, row, unseen))
-        missing = _overwritten_siblings(before.root, row)
+        missing = _missing(before, row)
         results = [
             (run.scope, _result(run, before) or unseen)
             for run in row
-            if not (run.after and run.after.dump.unchanged)
+            if run.scope not in missing and not (run.after and run.after.unchanged)
         ]
-        doubted: list[Update] = [
-            (run.scope, unseen)
-            for run in row
-            if self._selective and not run.after and run.banner.moment is Moment.BEFORE
-        ]
-        trusted = self._put(before, doubted).trusted
-        outdated = [scope for run in row if run.after for scope in run.after.dump.outdates]
-        after = self._put(before, [*results, *((s, unseen) for s in (*missing, *outdated))])
-        after = self._numbered(after, row)
+        stale = [*missing, *(scope for run in row for seen in run.dumps for scope in seen.stale)]
+        after = self._put(before, results)
+        after = self._numbered(self._put(after, [(scope, unseen) for scope in stale]), row)
+        doubted = [run.scope for run in row if self._selective and _lacks_its_after(run)]
+        reprinted = _reprinted(before.root, results)
+        trusted = self._put(before, [(scope, unseen) for scope in (*doubted, *reprinted)]).trusted
         baseline = completed(trusted, after.root)
+        baseline = baseline if isinstance(baseline, Container) else after.root
         return Outcome(
             before,
             after,
-            baseline if isinstance(baseline, Container) else after.root,
-            comparable=len(results) < len(row)
-            or any(
-                anything_known(node) and anything_known(find(trusted, scope))
-                for scope, node in results
-            ),
+            language.caught_up(baseline, after.root),
+            comparable=any(run.after and run.after.unchanged for run in row)
+            or any(anything_known(node) and _is_known(trusted, scope) for scope, node in results),
             unknown_result=any(node.partial for _, node in results),
             missing=missing,
+            reprinted=next(iter(reprinted.values()), ""),
         )
-
-    @staticmethod
-    def _is_idle(program: Program, row: Row) -> bool:
-        """Most passes leave a function as it was, and a compile can run tens of thousands."""
-        known = program.trusted.children
-        for run in row:
-            dump = run.after.dump if run.after else None
-            if dump is None or (run.before and run.before.dump.content is not dump.content):
-                return False
-            if dump.unchanged:
-                continue
-            if not run.scope or dump.content is None or known.get(run.scope[0]) is not dump.content:
-                return False
-            if dump.module and dump.module.head is not program.root.head:
-                return False
-        return True
 
     def _numbered(self, program: Program, row: Row) -> Program:
         last = row[-1].after or row[-1].before
-        if last is None or last.dump.module is None:
+        dumped = last.around.node if last and last.around else None
+        if not isinstance(dumped, Container):
             return program
-        root = program.root.language.numbered_like(program.root, last.dump.module)
+        root = program.root.language.numbered_like(program.root, dumped)
         is_whole = program.trusted is program.root
         return Program(root, root if is_whole else program.trusted, self._constants)
 
     def _inputs(self, program: Program, row: Row, unseen: Container) -> list[Update]:
         """What the row's own dumps say about the program before it."""
         updates: list[Update] = []
-        if self._selective and not row[0].inside:
-            updates += [(run.scope, unseen) for run in row if not run.before]
-        if program.root.partial:
-            updates += _from_module_scope(row, unseen)
+        first = row[0].before or row[0].after
+        if program.trusted.partial and first and first.around and first.around.node:
+            rest = put(unseen, [((), first.around.node), *((run.scope, unseen) for run in row)])
+            updates.append(((), completed(program.trusted, rest)))
         for run in row:
-            sightings = [*run.entered, *([run.before] if run.before and not run.is_wrapper else [])]
-            updates += [(seen.scope, node) for seen in sightings if (node := seen.node)]
-            if run.after and (not run.before or (run.banner.unit and _translates(run))):
-                dump = run.after.dump
-                if dump.after_gap or dump.prior:
-                    updates.append((run.scope, dump.prior or unseen))
+            for seen in run.entered:
+                updates += [(seen.scope, seen.node)] if seen.node else []
+            if run.before:
+                if not run.is_wrapper and run.before.node:
+                    updates.append((run.scope, run.before.node))
+            elif run.after and run.after.prior:
+                updates.append((run.scope, run.after.prior))
+            elif self._selective and not run.inside and not _repeats(program, run):
+                updates.append((run.scope, unseen))
         return updates
 
     def _put(self, program: Program, updates: list[Update]) -> Program:
@@ -145,7 +141,10 @@ class Replay:
         if program.root is program.trusted and not any(node.partial for _, node in updates):
             return self._whole(trusted)
         shown = [
-            (scope, completed(node, find(program.root, scope)))
+            (
+                scope,
+                completed(node, find(program.root, scope)) if isinstance(node, Container) else node,
+            )
             for scope, node in updates
             if anything_known(node)
         ]
@@ -153,9 +152,38 @@ class Replay:
         return Program(root, trusted, self._constants)
 
 
-def _translates(run: Run) -> bool:
-    old, new = (placed and placed.node for placed in (run.before, run.after))
-    return bool(old and new and old.language is not new.language)
+def _is_idle(program: Program, row: Row) -> bool:
+    """Most passes leave a function as it was, and a compile can run tens of thousands."""
+    known = program.trusted.children
+    for run in row:
+        seen = run.after
+        if seen is None or seen.by_name or seen.stale or run.entered or len(run.scope) > 1:
+            return False
+        if seen.unchanged:
+            continue
+        node = seen.node
+        if not run.scope or node is None or known.get(run.scope[0]) is not node or seen.prior:
+            return False
+        if run.before and run.before.node is not node:
+            return False
+        around = seen.around.node if seen.around else program.root
+        if not isinstance(around, Container) or around.head is not program.root.head:
+            return False
+    return True
+
+
+def _is_known(root: Container, scope: Scope) -> bool:
+    node = find(root, scope)
+    return anything_known(node) and (isinstance(node, Container) or not (node and node.partial))
+
+
+def _lacks_its_after(run: Run) -> bool:
+    return not run.after and run.banner.moment is Moment.BEFORE
+
+
+def _repeats(program: Program, run: Run) -> bool:
+    known, node = find(program.trusted, run.scope), run.after.node if run.after else None
+    return bool(known and node and not known.partial and equivalent(known, node))
 
 
 def _result(run: Run, before: Program) -> Node | None:
@@ -164,29 +192,20 @@ def _result(run: Run, before: Program) -> Node | None:
     return run.after.node if run.after else run.inferred
 
 
-def _from_module_scope(row: Row, unseen: Container) -> list[Update]:
-    """A dump at module scope also shows the rest of the program, which the pass left alone."""
-    first = next(iter(row[0].dumps), None)
-    if first is None or not first.is_root or not first.scope or first.dump.node is None:
-        return []
-    # It shows each sibling before or after this row, depending on which ran first.
-    return [((), put(unseen, [((), first.dump.node), *((run.scope, unseen) for run in row)]))]
+def _missing(before: Program, row: Row) -> tuple[Scope, ...]:
+    if not (named := named_scopes(row)):
+        return ()
+    swapped = (r.scope for r in row if is_another(find(before.root, r.scope), _result(r, before)))
+    return tuple(sorted(overwritten(before.root, named).union(swapped)))
 
 
-def _overwritten_siblings(root: Container, row: Row) -> tuple[Scope, ...]:
-    dumped = {
-        run.scope
-        for run in row
-        if run.scope
-        and run.banner.unit is None
-        and is_nameless(run.scope[-1])
-        and any(placed.dump.folders is not None for placed in run.dumps)
-    }
-    siblings = {
-        (*scope[:-1], key)
-        for scope in dumped
-        if isinstance(parent := find(root, scope[:-1]), Container)
-        for key in parent.children
-        if key_name(key) == key_name(scope[-1])
-    }
-    return tuple(sorted(siblings - dumped))
+def _reprinted(root: Container, results: list[Update]) -> dict[Scope, str]:
+    found = {}
+    for scope, new in results:
+        old = find(root, scope)
+        if old is new or old is None or not (was_printed(old) and was_printed(new)):
+            continue
+        was, now = old.language.form(old), new.language.form(new)
+        if was != now:
+            found[scope] = f"{was} becomes {now}"
+    return found

@@ -8,6 +8,11 @@ Row = list[Run]
 _Key = tuple[str, int]
 
 
+def named_scopes(row: Row) -> set[Scope]:
+    """Those that are known only by the names on their paths."""
+    return {run.scope for run in row if (seen := run.after or run.before) and seen.by_name}
+
+
 def stages(runs: list[Run]) -> list[list[Run]]:
     """With one pass dumped, nothing but its op tells a lowered function from a sibling."""
     if len({run.banner.name for run in runs}) > 1:
@@ -15,7 +20,7 @@ def stages(runs: list[Run]) -> list[list[Run]]:
     found: list[list[Run]] = [[]]
     ops: dict[tuple[Scope, str], str] = {}
     for run in runs:
-        node = next((placed.node for placed in run.dumps), None)
+        node = next((seen.node for seen in run.dumps), None)
         if (
             node
             and node.symbol
@@ -33,14 +38,21 @@ def arrange(runs: list[Run], depth: int = 0) -> list[Row]:
     siblings: dict[str, list[Run]] = {}
 
     def flush() -> None:
-        rows.extend(_merge([arrange(siblings[key], depth + 1) for key in sorted(siblings)]))
+        merged = _merge([arrange(siblings[key], depth + 1) for key in sorted(siblings)])
+        merged = _by_rank(merged, depth) if len(siblings) > 1 else merged
+        if merged:
+            # A wrapper's input belongs to its first row, whichever sibling it began with.
+            began, leader = next(iter(siblings.values()))[0], merged[0][0]
+            outer = tuple([seen for seen in began.entered if len(seen.scope) <= depth])
+            began.entered = began.entered[len(outer) :]
+            leader.entered = (*outer, *leader.entered)
+        rows.extend(merged)
         siblings.clear()
 
     compile_number = runs[0].compile if runs else 0
     for run in runs:
-        # A call-graph pass carries a callee's result into its caller, so nothing moves past it.
-        component = None if depth else run.component
-        own = len(run.scope) == depth or component is not None
+        group = None if depth else run.group
+        own = len(run.scope) == depth or group is not None
         if siblings and (
             own
             or run.compile != compile_number
@@ -48,7 +60,7 @@ def arrange(runs: list[Run], depth: int = 0) -> list[Row]:
         ):
             flush()
         compile_number = run.compile
-        if component is not None and rows and rows[-1][0].component is component:
+        if group is not None and rows and rows[-1][0].group is group:
             rows[-1].append(run)
         elif own:
             rows.append([run])
@@ -57,6 +69,23 @@ def arrange(runs: list[Run], depth: int = 0) -> list[Row]:
     if siblings:
         flush()
     return rows
+
+
+def _by_rank(rows: list[Row], depth: int) -> list[Row]:
+    """A row moves ahead of those of a higher rank that ran on other siblings."""
+    if not any(row[0].rank for row in rows):
+        return rows
+    ordered: list[tuple[int, set[str], Row]] = []
+    for row in rows:
+        rank, keys, at = (
+            max(run.rank for run in row),
+            {run.scope[depth] for run in row},
+            len(ordered),
+        )
+        while at and ordered[at - 1][0] > rank and keys.isdisjoint(ordered[at - 1][1]):
+            at -= 1
+        ordered.insert(at, (rank, keys, row))
+    return [row for *_, row in ordered]
 
 
 def _merge(sequences: list[list[Row]]) -> list[Row]:

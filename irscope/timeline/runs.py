@@ -1,31 +1,14 @@
-"""Pairs Before and After dumps into runs: one pass, once, on one scope."""
+"""Pairs Before and After observations into runs: one pass, once, on one scope."""
 
 from __future__ import annotations
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from irscope.ir.node import Node, Scope
-from irscope.readers.banners import PRINT_IR, Banner, Moment
+from irscope.readers.dump import Banner, Moment
 from irscope.readers.messages import Message, Severity
-from irscope.timeline.placement import Placed
-
-# Passes known to run other passes, whose dumps come before their own.
-_WRAPPERS = re.compile(
-    r"inline|iree-op-pipeline-adaptor|iree-util-fixed-point-iterator|composite-fixed-point-pass"
-    r"|iree-hal-(?:translate|configure|link|serialize)-.*|iree-\w+-lower-executable-target"
-    r"|iree-convert-to-llvm"
-)
-# Only runs passes on the ops inside. Whatever else its dump shows was done by a pass around it.
-ADAPTOR = "iree-op-pipeline-adaptor"
-_PIPELINE_OPTION = re.compile(r"(?<![\w-])pipeline=[\w.]+\((.*)")
-_INLINER_PIPELINE = re.compile(r"default-pipeline=\{?([\w-]+)")
-
-
-@lru_cache(maxsize=4096)
-def runs_passes(name: str) -> bool:
-    return bool(_WRAPPERS.fullmatch(name))
+from irscope.timeline.observation import Observation
 
 
 @dataclass(slots=True, eq=False)
@@ -33,11 +16,13 @@ class Run:
     banner: Banner
     scope: Scope
     compile: int
-    before: Placed | None = None
-    after: Placed | None = None
-    label: str = ""  # of a print-ir milestone
+    order: int = 0  # the position of its first observation
+    rank: int = 0
+    before: Observation | None = None
+    after: Observation | None = None
+    label: str = ""  # of a milestone
     inside: Run | None = None  # the pass that ran this one
-    entered: tuple[Placed, ...] = ()  # Before dumps of the passes that begin by running this one
+    entered: tuple[Observation, ...] = ()  # the Before dumps of passes that begin by running it
     is_wrapper: bool = False
     is_interlude: bool = False  # what a wrapper did between two of the passes that it ran
     defers: bool = False  # the next dump, of the pass around it, accounts for what this one shows
@@ -49,14 +34,13 @@ class Run:
         return self.label or self.banner.name
 
     @property
-    def dumps(self) -> list[Placed]:
-        return [placed for placed in (self.before, self.after) if placed]
+    def dumps(self) -> list[Observation]:
+        return [seen for seen in (self.before, self.after) if seen]
 
     @property
-    def component(self) -> object:
-        """What the runs of a pass on one call-graph component share. Otherwise None."""
-        placed = self.after or self.before
-        return placed.dump.component if placed else None
+    def group(self) -> object:
+        seen = self.after or self.before
+        return seen.group if seen else None
 
     @property
     def is_blurred(self) -> bool:
@@ -64,61 +48,59 @@ class Run:
         return self.inside is not None and not (self.before and self.after)
 
 
-def pair(placed: list[Placed], trailing: tuple[Message, ...]) -> list[Run]:
+def pair(observations: Sequence[Observation], trailing: tuple[Message, ...]) -> list[Run]:
     """The runs in the order in which they ended."""
-    owners = _owners(placed)
-    runs = _in_order(placed, owners)
-    _attach_messages(placed, owners, runs, trailing)
-    _find_adaptor_hosts(runs)
-    _find_iterated(runs)
-    return _with_inliners(runs)
+    owners = _owners(observations)
+    runs = _in_order(observations, owners)
+    _attach_messages(observations, owners, runs, trailing)
+    if any(seen.wrapper for seen in observations):
+        _find_unbracketed(runs)
+    return runs
 
 
-def _owners(placed: list[Placed]) -> list[Run]:
-    """The run that each dump belongs to."""
+def _owners(observations: Sequence[Observation]) -> list[Run]:
+    """The run that each observation belongs to."""
     owners = []
     unfinished: dict[tuple[int, Scope], list[Run]] = {}
-    milestones: dict[tuple[int, Scope], Run] = {}
-    for item in placed:
-        banner, where = item.dump.banner, (item.compile, item.scope)
-        stack = unfinished.get(where)
-        milestone = milestones.pop(where, None) if milestones else None
-        run = None
+    milestones: dict[tuple[int, Scope, str], Run] = {}
+    for order, seen in enumerate(observations):
+        banner, where = seen.banner, (seen.compile, seen.scope)
+        run = Run(banner, seen.scope, seen.compile, order, seen.rank)
         if banner.moment is Moment.BEFORE:
-            run = Run(banner, item.scope, item.compile, before=item)
+            run.before = seen
             unfinished.setdefault(where, []).append(run)
             owners.append(run)
             continue
-        name = PRINT_IR if banner.moment is Moment.MILESTONE else banner.name
-        if milestone and banner.moment is Moment.AFTER and name == PRINT_IR:
+        # A milestone's title names the pass that printed it.
+        name = banner.title if banner.moment is Moment.MILESTONE else banner.name
+        milestone = milestones.pop((*where, name), None) if milestones else None
+        if milestone and banner.moment is Moment.AFTER:
             run = milestone
-        elif stack:
-            at = next(
-                (at for at in reversed(range(len(stack))) if stack[at].banner.name == name), -1
-            )
-            if at >= 0:
-                run = stack[at]
-                del stack[at:]
-        run = run or Run(banner, item.scope, item.compile)
-        run.after = item
+        elif stack := unfinished.get(where):
+            for at in reversed(range(len(stack))):
+                if stack[at].banner.name == name:
+                    run = stack[at]
+                    del stack[at:]
+                    break
+        run.after = seen
         if banner.moment is Moment.MILESTONE:
-            run.label, milestones[where] = banner.name, run
+            run.label, milestones[*where, name] = banner.name, run
         else:
             run.banner = banner
         owners.append(run)
     return owners
 
 
-def _in_order(placed: list[Placed], owners: list[Run]) -> list[Run]:
+def _in_order(observations: Sequence[Observation], owners: list[Run]) -> list[Run]:
     runs = []
     running: dict[tuple[int, Scope], list[Run]] = {}
-    for item, run in zip(placed, owners, strict=True):
-        if item is run.before:
+    for seen, run in zip(observations, owners, strict=True):
+        if seen is run.before:
             if running:
                 _enter(run, running)
             if run.after:
                 running.setdefault((run.compile, run.scope), []).append(run)
-        if item is (run.after or run.before):
+        if seen is (run.after or run.before):
             runs.append(run)
             if run.before and run.after:
                 running[run.compile, run.scope].remove(run)
@@ -135,71 +117,65 @@ def _enter(run: Run, running: dict[tuple[int, Scope], list[Run]]) -> None:
             return
 
 
-def _find_adaptor_hosts(runs: list[Run]) -> None:
+def _find_unbracketed(runs: list[Run]) -> None:
+    """Where dumps do not bracket a wrapper, the passes that it ran are known by name and position."""
     following: dict[Scope, Run] = {}
     hosts: dict[Scope, Run] = {}
-    for run in reversed(runs):
-        if run.banner.name != ADAPTOR:
-            if runs_passes(run.banner.name):
+    for at in reversed(range(len(runs))):
+        run = runs[at]
+        seen = run.after or run.before
+        if seen and seen.wrapper and not (run.before and run.after):
+            if not seen.wrapper.only_runs_others:
                 hosts[run.scope] = run
-        elif not run.before and (host := hosts.get(run.scope)):
-            run.inside, run.defers = host, following[run.scope] is host
+                _claim(runs, at, seen.wrapper.runs, seen.wrapper.edits_before)
+            elif run.after and (host := hosts.get(run.scope)):
+                run.inside, run.defers = host, following[run.scope] is host
         following[run.scope] = run
 
 
-def _find_iterated(runs: list[Run]) -> None:
-    """A pass that repeats a pipeline edits the IR before each round, so it blurs the first pass."""
-    for at, host in enumerate(runs):
-        if host.before or not runs_passes(host.banner.name):
+def _claim(runs: list[Run], at: int, own: frozenset[str], blurred: frozenset[str]) -> None:
+    host, claimed = runs[at], []
+    depth = len(host.scope)
+    times: dict[Scope, int] = {}
+    done: set[Scope] = set()  # scopes whose further passes ran outside the wrapper
+    for other in (
+        () if not blurred else range(at - 1, -1, -1) if host.after else range(at + 1, len(runs))
+    ):
+        run, name = runs[other], runs[other].banner.name
+        if run.scope[:depth] != host.scope or run.scope in done:
             continue
-        pipeline = _PIPELINE_OPTION.search(host.banner.options or "")
-        if not pipeline:
-            continue
-        names = re.findall(r"[\w-]+", pipeline[1])
-        for run in (runs[other] for other in range(at - 1, -1, -1)):
-            if run.scope != host.scope:
-                continue
-            if run.banner.name not in names:
-                break
-            if run.banner.name == names[0] and run.inside is None:
-                run.inside = host
-
-
-def _with_inliners(runs: list[Run]) -> list[Run]:
-    """Where dumps do not bracket the inliner, its own passes are known by name and position."""
-    for at in [at for at, run in enumerate(runs) if run.banner.name == "inline"]:
-        inliner = runs[at]
-        if inliner.before and inliner.after:
-            continue
-        option = _INLINER_PIPELINE.search(inliner.banner.options or "")
-        inner_name, depth = option[1] if option else "canonicalize", len(inliner.scope)
-        inner = []
-        for other in range(at - 1, -1, -1) if inliner.after else range(at + 1, len(runs)):
-            run = runs[other]
-            if run.scope[:depth] != inliner.scope:
-                continue
-            if len(run.scope) == depth or (inliner.before and run.banner.name != inner_name):
-                break
-            if run.banner.name == inner_name and run.inside is None:
-                run.inside, inliner.is_wrapper = inliner, True
-                inner.append(other)
-        if inner and inliner.before:
-            runs[inner[0]].entered = (inliner.before,)
-            runs.insert(inner[-1], runs.pop(at))
-    return runs
+        is_nested = len(run.scope) > depth
+        if run.compile != host.compile or (not is_nested and name not in own):
+            break
+        if name not in blurred or (is_nested and name in own):
+            done |= {run.scope} if is_nested else set()
+        elif run.inside is None:
+            run.inside, host.is_wrapper = host, True
+            claimed.append(other)
+            # It runs them on every scope, so one that some scope ran only once is surely its own.
+            times[run.scope] = run.rank = times.get(run.scope, 0) - bool(host.after)
+    if claimed and host.before:
+        runs[claimed[0]].entered = (host.before,)
+        span = runs[at : claimed[-1] + 1]
+        runs[at : claimed[-1] + 1] = sorted(
+            span, key=lambda run: (run.inside is not host, run is not host)
+        )
 
 
 def _attach_messages(
-    placed: list[Placed], owners: list[Run], runs: list[Run], trailing: tuple[Message, ...]
+    observations: Sequence[Observation],
+    owners: list[Run],
+    runs: list[Run],
+    trailing: tuple[Message, ...],
 ) -> None:
     """A pass writes its messages before its After dump, and after its Before dump."""
     previous: Run | None = None
-    for item, run in zip(placed, owners, strict=True):
-        if item.dump.messages:
+    for seen, run in zip(observations, owners, strict=True):
+        if seen.messages:
             owner = run
-            if item is run.before and previous and previous.banner.moment is not Moment.INPUT:
+            if seen is run.before and previous and previous.banner.moment is not Moment.INPUT:
                 owner = run.inside if run.inside and previous.after else previous
-            owner.messages += item.dump.messages
+            owner.messages += seen.messages
         previous = run
     if previous is None or not trailing:
         return

@@ -5,13 +5,15 @@ from functools import cached_property
 
 from irscope.ir.node import Container, Node, Piece, Scope, differing, find, key_name, pieces
 from irscope.ir.wiring import equivalent
-from irscope.readers.banners import Moment
-from irscope.readers.dump import Caveat
+from irscope.readers.dump import Moment
 from irscope.readers.messages import Message, advice
+from irscope.timeline.certainty import Certainty
+from irscope.timeline.observation import GAP, Caveat
 from irscope.timeline.program import Program
 from irscope.timeline.replay import Outcome, Replay
 from irscope.timeline.rows import Row
-from irscope.timeline.runs import ADAPTOR, runs_passes
+
+_PATCHED = Caveat("only a part of its result was printed, so this pass may have changed more")
 
 
 class Status(StrEnum):
@@ -31,10 +33,15 @@ class Step:
         self.index = index
         self.name = row[0].name
         self.runs = row
+        self.language = banner.language
+        self.compile = row[0].compile + 1
         self.options = banner.options  # None where the source did not record them
         self.seconds: float | None = None
         self.messages: tuple[Message, ...] = tuple([said for run in row for said in run.messages])
-        self.is_wrapper = row[0].is_wrapper or runs_passes(self.name)
+        seen = row[0].after or row[0].before
+        self.is_wrapper = row[0].is_wrapper or bool(seen and seen.wrapper)
+        self.wrapper: Step | None = None  # the pass whose own edits may be mixed into this row
+        self.is_next = bool(seen and seen.is_next)  # no pass ran unprinted before it
         self.is_milestone = banner.moment is Moment.MILESTONE
         # The status where it does not depend on the IR.
         self.verdict: Status | None = Status.INPUT if banner.moment is Moment.INPUT else None
@@ -45,7 +52,11 @@ class Step:
         self._position = position
 
     def __repr__(self) -> str:
-        return f"<Step {self.index} {self.name}>"
+        return f"<Step {self.label}>"
+
+    @property
+    def label(self) -> str:
+        return f"{self.index} {self.name}"
 
     @property
     def outcome(self) -> Outcome:
@@ -86,40 +97,59 @@ class Step:
         old, new = find(outcome.baseline, scope), find(outcome.after.root, scope)
         if old is None or new is None:
             return Status.UNCHANGED if old is new else Status.CHANGED
-        if not equivalent(old, new) or self._translation(scope):
+        if not equivalent(old, new) or self._is_translated(scope):
             return Status.CHANGED
         if outcome.unknown_result or outcome.missing or self.has_unexplained(scope):
             return Status.UNKNOWN
-        return Status.UNCHANGED
+        is_void = any(caveat.voids_diff for caveat in self.caveats)
+        return Status.UNKNOWN if is_void or not outcome.comparable else Status.UNCHANGED
+
+    @cached_property
+    def certainty(self) -> Certainty:
+        """How far the row's diff is known to be its pass's work. The notes say what is left out."""
+        if self.verdict is Status.INPUT:
+            return Certainty.PROVEN
+        caveats = self.caveats
+        status = self.status_of(()) if self.verdict else self.status
+        is_shown = self.outcome.comparable or self._is_translated(())
+        if status is Status.UNKNOWN or not is_shown or any(c.voids_diff for c in caveats):
+            return Certainty.UNKNOWN
+        if self.wrapper or any(caveat.shared_with for caveat in caveats):
+            return Certainty.SHARED
+        is_proven = self.is_next or all(run.before and run.after for run in self.runs)
+        return Certainty.PROVEN if is_proven else Certainty.ADJACENT
 
     @property
-    def translation(self) -> str | None:
-        """For example "LLVM IR becomes machine IR", where that happens in this row."""
-        return self._translation(())
+    def translation(self) -> str:
+        """For example "LLVM IR becomes machine IR", where the two sides cannot be compared."""
+        was, now = self.previous.root.language, self.language
+        return self.outcome.reprinted if was is now else f"{was.name} becomes {now.name}"
 
-    def _translation(self, scope: Scope) -> str | None:
-        if self.runs[0].banner.unit is None:
-            return None
-        old_root, new_root = self.previous.root, self.after.root
+    def _is_translated(self, scope: Scope) -> bool:
+        if not self.translation:
+            return False
         for within in [()] + [run.scope for run in self.runs if scope in ((), run.scope)]:
-            old, new = find(old_root, within), find(new_root, within)
+            old, new = find(self.previous.root, within), find(self.after.root, within)
             if old and new and old.language is not new.language:
-                return f"{old.language.name} becomes {new.language.name}"
-        return None
+                return True
+        return False
 
     @property
     def caveats(self) -> list[Caveat]:
         """Why what this row shows may be more, or less, than its pass did."""
-        found = [placed.dump.caveat for run in self.runs for placed in run.dumps]
+        found = {seen.caveat: None for run in self.runs for seen in (run.before, run.after) if seen}
         for run in self.runs:
             guessed = isinstance(run.inferred, Piece) and run.inferred.approximate
             if guessed and run.before and run.inferred is not run.before.node:
-                found.append(Caveat.FRAGMENT)
-        return list(dict.fromkeys(filter(None, found)))
+                found[_PATCHED] = None
+        return list(filter(None, found))
 
     def has_unexplained(self, scope: Scope = ()) -> bool:
         """Whether the row shows IR that is new, but may not be this pass's work."""
-        old, new = find(self.before.root, scope), find(self.outcome.baseline, scope)
+        before, baseline = self.before.root, self.outcome.baseline
+        if before is baseline:
+            return False
+        old, new = find(self.language.caught_up(before, baseline), scope), find(baseline, scope)
         return new is not None and not _same_pieces(old, new)
 
     @cached_property
@@ -148,18 +178,15 @@ class Step:
         run = self.runs[0]
         if run.is_interlude:
             return "between the passes that it runs"
-        is_nested = run.inside and not run.is_blurred and run.inside.name != ADAPTOR
-        return f"inside {run.inside.name}" if run.inside and is_nested else ""
-
-    @property
-    def ran_inside(self) -> str | None:
-        """The pass whose own edits may be mixed into this row."""
-        return next((run.inside.name for run in self.runs if run.inside and run.is_blurred), None)
+        host = run.inside if not run.is_blurred else None
+        if not host or any(seen.wrapper and seen.wrapper.only_runs_others for seen in host.dumps):
+            return ""
+        return f"inside {host.name}"
 
     @property
     def problems(self) -> list[str]:
-        dumps = [placed.dump for run in self.runs for placed in run.dumps]
-        return [dump.problem for dump in dumps if dump.node is None and dump.problem]
+        bodies = [seen.body for run in self.runs for seen in run.dumps]
+        return [body.problem for body in bodies if body.node is None and body.problem]
 
     @property
     def explanations(self) -> list[str]:
@@ -174,21 +201,21 @@ class Step:
             op = self.scope_label(outcome.missing[0]).rpartition(" › ")[2].partition(" ")[0]
             notes.append(
                 f"dumps are missing for {len(outcome.missing)} {op}: "
-                "nameless ops overwrite each other's files in a tree"
+                "ops of one name overwrite each other's files in a tree"
             )
         if self.verdict is Status.INPUT:
             return notes
         caveats = self.caveats
         if outcome.unknown_result and not self.problems and self.verdict is None and not caveats:
-            flag = self.runs[0].banner.language.after_all_flag
+            flag = self.language.after_all_flag
             notes.append(f"its result was not printed; {flag} would show it")
-        if self.ran_inside and self.status is not Status.UNCHANGED:
+        if self.wrapper and self.status is not Status.UNCHANGED:
             notes.append(
-                f"{self.ran_inside} may have run this pass, so the diff can include its edits; "
+                f"{self.wrapper.name} may have run this pass, so the diff can include its edits; "
                 "Before and After dumps together separate them"
             )
-        notes += [caveat.value for caveat in caveats if caveat.limits_own_work]
-        excuses = [caveat.value for caveat in caveats if not caveat.limits_own_work]
+        notes += [caveat.note for caveat in caveats if not caveat.is_excuse]
+        excuses = [caveat.note for caveat in caveats if caveat.is_excuse]
         if self.translation:
             notes.append(f"{self.translation} here, so there is nothing to compare it with")
         elif excuses and (self.has_unexplained() or self._was_edited_before()):
@@ -196,18 +223,15 @@ class Step:
         elif self.has_unexplained():
             seen_before = self.previous.root.seen
             notes.append(
-                Caveat.AFTER_GAP.value
-                if seen_before
-                else "some IR is first seen here; no pass is blamed for it"
+                GAP.note if seen_before else "some IR is first seen here; no pass is blamed for it"
             )
         elif not self.previous.trusted.partial and self._was_edited_before():
             notes.append("the IR changed before this pass, in passes that were not dumped")
-        if any(placed.ambiguous for run in self.runs for placed in run.dumps):
-            notes.append("ambiguous: several ops share a name, and a dump fits more than one")
         return notes
 
     def _was_edited_before(self) -> bool:
-        return not equivalent(self.previous.root, self.outcome.baseline)
+        baseline = self.outcome.baseline
+        return not equivalent(self.language.caught_up(self.previous.root, baseline), baseline)
 
 
 def _same_pieces(old: Node | None, new: Node) -> bool:

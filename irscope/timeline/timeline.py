@@ -52,6 +52,8 @@ class Timeline:
             hint = "; --input FILE supplies row 0" if int(spec) == 0 else ""
             first, last = self.steps[0].index, self.steps[-1].index
             raise IrscopeError(f"there is no row {spec}: rows run from {first} to {last}{hint}")
+        if not named and spec in ("first", "last", "failed"):
+            return self._by_role(spec)
         if not named and (nth := _NTH.fullmatch(spec)):
             named = [step for step in self.steps if step.name == nth[1]]
             if 1 <= int(nth[2][:12]) <= len(named):
@@ -63,6 +65,13 @@ class Timeline:
         if not named:
             raise IrscopeError(f"there is no pass named {spec}{self._suggestion(spec)}")
         return named[0]
+
+    def _by_role(self, role: str) -> Step:
+        first = next((step for step in self.steps if step.index), None)
+        step = {"first": first, "last": self.steps[-1], "failed": self.failure}[role]
+        if step is None:
+            raise IrscopeError("no pass failed" if role == "failed" else "no pass ran")
+        return step
 
     def span(self, spec: str) -> tuple[Step | None, Step]:
         """`A..B` as (A, B), and a lone `B` as (None, B)."""

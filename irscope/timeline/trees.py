@@ -2,7 +2,17 @@
 
 from collections.abc import Iterable
 
-from irscope.ir.node import NAMELESS, Container, Node, Scope, key_name
+from irscope.ir.node import (
+    NAMELESS,
+    Container,
+    Doubted,
+    Node,
+    Piece,
+    Scope,
+    find,
+    key_name,
+    nth_key,
+)
 from irscope.ir.revised import as_dict
 
 Update = tuple[Scope, Node]
@@ -17,21 +27,50 @@ def put(root: Container, updates: Iterable[Update]) -> Container:
         else:
             root = node if isinstance(node, Container) else root.holding({node.name: node})
             below.clear()
-    children, language = root.children, root.language
+    children = root.children
     changes: dict[str, Node] = {}
     has_new_keys = False
     for key, inner in below.items():
         old = children.get(key)
-        scope, node = inner[-1]
-        if scope:
-            node = put(old if isinstance(old, Container) else language.unseen(key), inner)
-        node = language.nested(node, root)
+        node = _updated(old, inner) if old else _updated(root.language.unseen(key), inner)
         if node is not old:
             changes[key] = node
             has_new_keys |= old is None
     if has_new_keys:
         return root.holding(_with_new_keys(as_dict(children), changes))
     return root.replacing(changes) if changes else root
+
+
+def _updated(old: Node, updates: list[Update]) -> Node:
+    for at, (scope, node) in enumerate(updates):
+        if not scope:
+            old = _fitted(node, old)
+        elif isinstance(old, Container):
+            if all(inner for inner, _ in updates[at:]):
+                return put(old, updates[at:])
+            old = put(old, [(scope, node)])
+        elif not node.partial and (inner := old.language.inner(old).get(scope[0])):
+            inner = _updated(inner, [(scope[1:], node)])
+            old = old.language.with_inner(old, scope[0], inner)
+        else:
+            old = Doubted(old.language, old.op, old.symbol, old.text, old.located)
+    return old
+
+
+def _fitted(new: Node, old: Node) -> Node:
+    if isinstance(new, Piece):
+        return new.language.fitted(new, old) if isinstance(old, Piece) and new is not old else new
+    if new is old or not isinstance(old, Container):
+        return new
+    was = old.children.get
+    changes = {
+        key: fitted
+        for key, child in new.children.items()
+        if (known := was(key))
+        and known is not child
+        and (fitted := _fitted(child, known)) is not child
+    }
+    return new.replacing(changes) if changes else new
 
 
 def _with_new_keys(children: dict[str, Node], changes: dict[str, Node]) -> dict[str, Node]:
@@ -50,19 +89,29 @@ def _with_new_keys(children: dict[str, Node], changes: dict[str, Node]) -> dict[
 
 def completed(known: Node, other: Node | None) -> Node:
     """`known`, with whatever it has not seen taken from `other`."""
-    if other is None or not isinstance(known, Container) or not known.partial:
+    if not known.partial:
         return known
+    if isinstance(known, Piece):
+        return other or known
     if not isinstance(other, Container):
-        return known if known.seen else other
+        if other and not known.seen:
+            return other
+        held = known.children.items()
+        return known.holding({key: completed(c, None) for key, c in held if anything_known(c)})
     if known.seen:
         children = {
             key: completed(child, other.children.get(key)) if child.partial else child
             for key, child in known.children.items()
-            if key in other.children or not _is_blank(child)
+            if key in other.children or anything_known(child)
         }
         return known.holding(children)
-    by_symbol = {child.symbol: key for key, child in known.children.items() if child.symbol}
-    left = {key: child for key, child in known.children.items() if not _is_blank(child)}
+    lowered = {key: child for key, child in known.children.items() if key not in other.children}
+    by_symbol = {child.symbol: key for key, child in lowered.items() if child.symbol}
+    left = {
+        key: child
+        for key, child in known.children.items()
+        if anything_known(child) and not is_another(child, other.children.get(key))
+    }
     children = {}
     for key, child in other.children.items():
         own = key if key in left or not child.symbol else by_symbol.get(child.symbol, key)
@@ -79,8 +128,14 @@ def without_tables(module: Container, unseen: Container) -> Container:
     return module.holding({k: c if c.symbol else unseen for k, c in module.children.items()})
 
 
-def _is_blank(node: Node) -> bool:
-    return isinstance(node, Container) and not node.seen and not node.children
+def is_another(first: Node | None, second: Node | None) -> bool:
+    """Whether two ops under one key have symbols that are only spelled alike there."""
+    symbols = {node.symbol for node in (first, second) if node and was_printed(node)}
+    return len(symbols - {None}) > 1
+
+
+def was_printed(node: Node) -> bool:
+    return not isinstance(node, Container) or node.seen
 
 
 def anything_known(node: Node | None) -> bool:
@@ -91,3 +146,22 @@ def anything_known(node: Node | None) -> bool:
 
 def is_nameless(key: str) -> bool:
     return key_name(key).endswith(NAMELESS)
+
+
+def overwritten(root: Container, dumped: set[Scope]) -> set[Scope]:
+    """The ops whose dumps have the same names as these, and are not known to be among them."""
+    lost: set[Scope] = set()
+    for scope in dumped:
+        node: Node | None = root
+        for depth, key in enumerate(scope):
+            if node is None:
+                break
+            siblings = node.children if isinstance(node, Container) else node.language.inner(node)
+            if nth_key(name := key_name(key), 1) in siblings:
+                keys = (other for other in siblings if key_name(other) == name)
+                paths = {(*scope[:depth], other, *scope[depth + 1 :]) for other in keys}
+                # Nameless ops were told apart by their content, and others only by their names.
+                paths -= dumped if is_nameless(key) else set()
+                lost.update(path for path in paths if find(root, path))
+            node = siblings.get(key)
+    return lost

@@ -6,17 +6,18 @@ import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 from irscope.analysis.diff import Diff
 from irscope.analysis.focus import Focus, Location
 from irscope.analysis.ledger import Ledger
 from irscope.analysis.query import Mode, Query
-from irscope.analysis.search import search
+from irscope.analysis.search import Search, search
 from irscope.analysis.status import status_in
 from irscope.errors import IrscopeError
 from irscope.ir.store import decode
+from irscope.timeline.certainty import Certainty
 from irscope.timeline.step import Step
 from irscope.timeline.timeline import Timeline
 from irscope.workspace import opening
@@ -33,6 +34,11 @@ class Count:
     name: str
     count: int
     delta: int | None
+    _step: Step | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def certainty(self) -> str:
+        return (self._step.certainty if self._step else Certainty.UNKNOWN).value
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +62,7 @@ class Pass:
         self._focus = focus
         self.index: int = step.index
         self.name: str = step.name
+        self.compile: int = step.compile
 
     def __repr__(self) -> str:
         return f"<Pass {self.index} {self.name}>"
@@ -64,6 +71,11 @@ class Pass:
     def status(self) -> str:
         """input, changed, unchanged, unknown, failed or crashed."""
         return status_in(self._step, self._focus).value
+
+    @property
+    def certainty(self) -> str:
+        """How far the diff is known to be this pass's work: proven, adjacent, shared or unknown."""
+        return self._step.certainty.value
 
     @property
     def complete(self) -> bool:
@@ -119,9 +131,18 @@ class Passes:
         self, query: str, *, regex: bool | None = None, any_names: bool = False
     ) -> list[Count]:
         """By default the query is literal if that text occurs anywhere, and a regex otherwise."""
+        rows = self._search(query, regex, any_names).counts
+        return [
+            Count(row.step.index, row.step.name, row.count, row.delta, row.step) for row in rows
+        ]
+
+    def who(self, query: str, *, regex: bool | None = None, any_names: bool = False) -> str:
+        """Where the text came from and where it went, in the words of `irscope who`."""
+        return "; ".join(self._search(query, regex, any_names).story)
+
+    def _search(self, query: str, regex: bool | None, any_names: bool) -> Search:
         mode = {None: Mode.AUTO, True: Mode.REGEX, False: Mode.LITERAL}[regex]
-        found = search(self._ledger(), Query(query, mode, any_names))
-        return [Count(row.step.index, row.step.name, row.count, row.delta) for row in found.counts]
+        return search(self._ledger(), Query(query, mode, any_names))
 
 
 def load(

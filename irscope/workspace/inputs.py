@@ -3,10 +3,9 @@
 from irscope.errors import IrscopeError
 from irscope.ir.constants import Opener
 from irscope.ir.languages import language_of
-from irscope.readers.banner import Banner, Moment, Unit
-from irscope.readers.dump import Dump, Reading
+from irscope.readers.dump import Banner, Body, Dump, Moment, Reading
 from irscope.readers.lines import read_text
-from irscope.timeline.build import INPUT
+from irscope.timeline.observation import INPUT
 
 
 def input_dump(printed: Opener, origin: str, reading: Reading) -> Dump:
@@ -21,9 +20,7 @@ def input_dump(printed: Opener, origin: str, reading: Reading) -> Dump:
         root = library.outliner(language).outline_file(text)
     except IrscopeError as error:
         raise IrscopeError(f"{origin}: {error}") from error
-    unit = Unit.MODULE if first.unit else None
-    banner = Banner(language, Moment.INPUT, INPUT, unit=unit)
-    return Dump(banner, origin, root, folders=(), top_level=True)
+    return Dump(Banner(language, Moment.INPUT, INPUT), origin, Body(root), True, folders=())
 
 
 def with_input(reading: Reading, first: Dump | None) -> Reading:

@@ -7,6 +7,7 @@ from functools import partial
 
 from irscope.compiler.pass_help import PassHelp
 from irscope.errors import IrscopeError
+from irscope.frontends import registry
 from irscope.ir.constants import file_opener
 from irscope.progress import Checkpoint
 from irscope.readers.dump import Reading
@@ -59,7 +60,7 @@ class KeptSource(Source):
         inside = partial(os.path.join, self.request.paths[0])
         killed_by = self._read_manifest(inside(MANIFEST))
         self.run += 1
-        reader = LogReader(file_opener(inside(LOG)), inside(LOG))
+        reader = LogReader(file_opener(inside(LOG)), inside(LOG), registry)
         yield from follow_log(reader, bool, checkpoint, previews=False)
         reading = reader.whole()._replace(captured=True, killed_by=killed_by)
         if not reading.dumps:

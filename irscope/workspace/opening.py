@@ -5,7 +5,9 @@ import stat
 from collections.abc import Iterator
 
 from irscope.errors import IrscopeError, describe
+from irscope.frontends import registry
 from irscope.ir.constants import file_opener
+from irscope.ir.mlir.language import MLIR
 from irscope.ir.node import pieces
 from irscope.progress import Checkpoint, unattended
 from irscope.readers.dump import Dump, Reading
@@ -52,7 +54,8 @@ def timelines(
                 reading.unread.start()
             if source.request.input and not source.request.command:
                 first = first or _given_input(source, source.request.input, reading, checkpoint)
-            yield build(with_input(reading, first), checkpoint)
+            whole = with_input(reading, first)
+            yield build(whole, registry.observe(whole, checkpoint), checkpoint)
     except OSError as error:
         raise IrscopeError(describe(error)) from error
 
@@ -65,11 +68,11 @@ def load(source: Source, checkpoint: Checkpoint = unattended, *, lazily: bool = 
 def _given_input(source: Source, path: str, reading: Reading, checkpoint: Checkpoint) -> Dump:
     """The input has to be printed as the dumps are, or the first pass is blamed for the style."""
     os.stat(path)
-    if reading.dumps and reading.dumps[0].banner.unit:
+    if reading.dumps and reading.dumps[0].banner.language is not MLIR:
         # LLVM has one style of printing, and `clang -S -emit-llvm` and `opt -S` both use it.
         return input_dump(file_opener(path), path, reading)
     flags = ["--allow-unregistered-dialect"]
-    sample = next((dump.node for dump in reading.dumps if dump.node), None)
+    sample = next((node for dump in reading.dumps if (node := dump.body.node)), None)
     for piece, _ in list(pieces(sample))[:1] if sample else ():
         flags += ["--mlir-print-op-generic"] * piece.text.read().startswith(b'"')
     if sample and any(piece.located for piece, _ in pieces(sample)):

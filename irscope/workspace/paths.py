@@ -8,13 +8,14 @@ from functools import partial
 
 from irscope.errors import IrscopeError
 from irscope.forked import Forked, if_possible
+from irscope.frontends import registry
+from irscope.frontends.mlir.tree import TreeReader, is_tree
 from irscope.ir.constants import file_opener
 from irscope.progress import Checkpoint
 from irscope.readers.dump import Reading
-from irscope.readers.files import read_files, read_folder
+from irscope.readers.files import read_files
 from irscope.readers.listing import Listing, list_folder
 from irscope.readers.log import LogReader
-from irscope.readers.tree import TreeReader, is_tree
 from irscope.workspace.request import Request
 from irscope.workspace.source import Source, follow_log, no_dumps
 
@@ -54,7 +55,7 @@ class PathSource(Source):
             self._early_listing = if_possible(partial(list_folder, self._path, alone=True))
         elif os.path.isfile(self._path) and len(self.request.paths) == 1:
             with suppress(OSError):  # reported when it is read
-                self._log = LogReader(file_opener(self._path), self._path)
+                self._log = LogReader(file_opener(self._path), self._path, registry)
                 self._log.keep_helper_ahead()
 
     def read(self, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Reading]:
@@ -75,7 +76,9 @@ class PathSource(Source):
         listing = early.result(checkpoint) if early else list_folder(self._path, checkpoint)
         if not is_tree(listing):
             self.run, self._tree = self.run + 1, None
-            yield self._read_flat_folder(listing, checkpoint)
+            yield registry.read_flat_folder(
+                self._path, listing, checkpoint, all_files=self.request.all_files
+            )
             return
         if self._tree:
             began = self._tree.began
@@ -90,15 +93,6 @@ class PathSource(Source):
             checkpoint("")
         yield self._tree.read(listing)
 
-    def _read_flat_folder(self, listing: Listing, checkpoint: Checkpoint) -> Reading:
-        from irscope.readers.directory import is_dump_directory, read_dump_directory
-
-        if is_dump_directory(listing):
-            return read_dump_directory(
-                self._path, listing, checkpoint, all_files=self.request.all_files
-            )
-        return read_folder(self._path, listing)
-
     def _read_log(self, checkpoint: Checkpoint, previews: bool) -> Iterator[Reading]:
         reader, self._log, self._tree = self._log, None, None
         written = os.stat(self._path)
@@ -108,7 +102,7 @@ class PathSource(Source):
         self._written = written.st_mtime_ns
         if not reader or rewritten or not reader.was_only_appended_to():
             self.run += 1
-            reader = LogReader(file_opener(self._path), self._path)
+            reader = LogReader(file_opener(self._path), self._path, registry)
         yield from follow_log(reader, bool, checkpoint, previews=previews)
         reading, self._log = reader.whole(), reader
         if not reading.dumps:
@@ -140,7 +134,9 @@ class PipeSource(Source):
         # Whether it is gzipped shows only in its first bytes, and gzip cannot be read half-way.
         while self._spool.read(2) in (b"", b"\x1f", b"\x1f\x8b") and self._siphon.is_open(0.02):
             checkpoint("waiting for input")
-        reader = self._reader = self._reader or LogReader(self._spool.open, self.request.title)
+        reader = self._reader = self._reader or LogReader(
+            self._spool.open, self.request.title, registry
+        )
         yield from follow_log(reader, self._siphon.is_open, checkpoint, previews=previews)
         if failure := self._siphon.failure:
             raise IrscopeError(f"cannot keep a copy of {reader.name}: {failure.strerror}")

@@ -17,11 +17,12 @@ from irscope.compiler.siphon import Siphon
 from irscope.compiler.spool import Spool
 from irscope.compiler.tool import Tool, complaint, pass_help
 from irscope.errors import IrscopeError
+from irscope.frontends import registry
+from irscope.frontends.mlir.reports import without_reports
 from irscope.progress import Checkpoint
 from irscope.readers.dump import Dump, Reading
 from irscope.readers.log import LogReader
 from irscope.readers.messages import advice
-from irscope.timeline.reports import without_reports
 from irscope.workspace import kept
 from irscope.workspace.inputs import input_dump, with_input
 from irscope.workspace.request import Request
@@ -82,7 +83,7 @@ class CommandSource(Source):
         command = self.command
         arguments = command.printing(locations=self.request.locations, recent=self._is_recent)
         log, stdout = self._spool(kept.LOG), self._spool(kept.STDOUT)
-        reader = LogReader(log.open, f"the output of {os.path.basename(command.tool)}")
+        reader = LogReader(log.open, f"the output of {os.path.basename(command.tool)}", registry)
         stdin = self._stdin.rewound() if self._stdin else subprocess.DEVNULL
         stderr, writer = os.pipe()
         siphon = Siphon(stderr, log)

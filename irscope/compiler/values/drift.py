@@ -180,7 +180,7 @@ def _blame(drift: Drift, since: list[Step]) -> None:
     drift.has_gaps = any(
         step.status is Status.UNKNOWN
         or step.is_milestone
-        or step.ran_inside is not None
+        or step.wrapper is not None
         or step.has_unexplained()
         or not equivalent(step.previous.root, step.before.root)
         for step in since

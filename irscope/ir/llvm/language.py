@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from irscope.ir.language import MASK, SKIP_STRINGS, Extent, Language, LineRole, Outliner, Splicer
+from irscope.ir.language import MASK, SKIP_STRINGS, Extent, Language, LineRole, Outliner
 from irscope.ir.library import Library
 from irscope.ir.llvm import layout, machine, metadata, printing
-from irscope.ir.llvm.blocks import natural_loops, split_function
 from irscope.ir.llvm.module import MODULE, Numbering
 from irscope.ir.llvm.outline import LlvmOutliner
-from irscope.ir.llvm.splicing import LoopSplicer
 from irscope.ir.node import Container, Piece
 from irscope.ir.store import NOTHING, Text
 
@@ -32,7 +30,6 @@ _INSTRUCTIONS = (
     "ptrtoint ptrtoaddr inttoptr bitcast addrspacecast icmp fcmp phi select freeze call va_arg "
     "landingpad catchpad cleanuppad"
 )
-_SOURCE_NAME = re.compile(rb'source_filename = "(.*)"')
 
 
 class _Llvm(Language):
@@ -46,6 +43,7 @@ class _Llvm(Language):
         SKIP_STRINGS
         + _NAMED_TYPE
         + rb"(?m)(?|%([\w$.-]++)|^([\w$.-]++)(?=:))|(?<=[#!])\d++|(?<=:) ++; .*+"
+        + rb"|^source_filename = \K.*+"
     )
     tokens: tuple[tuple[str, str], ...] = (
         ("comment", r";.*"),
@@ -116,17 +114,6 @@ class _Llvm(Language):
             dumped.head, root.children, root.tail, seen=root.seen, partial=root.partial
         )
 
-    def source_name(self, root: Container) -> bytes:
-        first = next(iter(root.children.values()), None)
-        found = _SOURCE_NAME.match(first.text.read()) if isinstance(first, Piece) else None
-        return found[1] if found else b""
-
-    def splicer(self, function: Piece, library: Library) -> Splicer | None:
-        return LoopSplicer(function, library)
-
-    def loop_count(self, function: Piece) -> int:
-        return len(natural_loops(split_function(function.text.read())[1]))
-
 
 class _Machine(_Llvm):
     """Functions turn into it one at a time, inside a module of LLVM IR."""
@@ -143,12 +130,6 @@ class _Machine(_Llvm):
 
     def op_names(self, text: bytes) -> list[bytes]:
         return machine.OPCODE.findall(text)
-
-    def splicer(self, function: Piece, library: Library) -> Splicer | None:
-        return None
-
-    def loop_count(self, function: Piece) -> int:
-        return 0
 
 
 LLVM: Language = _Llvm()

@@ -21,7 +21,8 @@ _LABEL = rb'(?:[\w$.-]++|"[^"\n]*+"):(?: ++;.*)?\n'
 # With -print-loop-func-scope or -print-module-scope, a line that names the unit comes first.
 _START = re.compile(
     rb"\n*(?: \((?:loop|function|scc): .*\n+)?(?:(?P<module>; ModuleID = .*\n|(?=source_filename))"
-    rb"|(?P<machine>(?=# Machine code for ))|(?P<loop>(?=; Preheader:|" + _LABEL + rb"  )))?"
+    rb"|(?P<machine>(?=# Machine code for ))|(?P<loop>(?=; Preheader:|" + _LABEL + rb"  ))"
+    rb"|(?P<region>(?=  [%a-z]))|(?P<nothing>Printing <null> Function\n))?"
 )
 _LOOP = re.compile(rb"(?:  .*\n|\n|; (?:Preheader:|Loop:|Exit blocks)\n|" + _LABEL + rb")*+")
 _MACHINE_END = b"\n# End machine code for "
@@ -30,7 +31,7 @@ _USES_ATTRIBUTES = re.compile(rb"\) [a-z_ ]*#\d+")
 
 
 class Part(NamedTuple):
-    kind: str  # "loop", "machine", or a group of _IN_MODULE
+    kind: str  # a group of _START or of _IN_MODULE
     start: int
     end: int  # after the line break
 
@@ -50,7 +51,7 @@ def layout(data: bytes) -> Layout | None:
         last_line = data.find(_MACHINE_END, start)
         end = data.find(b"\n", last_line + 1) + 1
         return Layout([Part(kind, start, end)], end, False) if last_line >= 0 and end else None
-    if kind == "loop":
+    if kind in ("loop", "region", "nothing"):
         end = _end_of(_LOOP, data, start)
         return Layout([Part(kind, start, end)], end, False)
     found = top_level_parts(data, start, is_module=kind == "module")

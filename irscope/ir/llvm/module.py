@@ -6,6 +6,8 @@ from irscope.ir.store import NOTHING, Text
 
 MODULE = "module"
 LOOP = "loop"
+REGION = "region"  # some blocks of a function, with nothing to say of which
+NO_CODE = "nothing"  # what a call-graph pass prints for a declaration, or for the graph's root
 # Everything but the functions is in nameless pieces, one of each kind.
 OPENING_TABLES = ("header", "types", "comdats", "globals")
 CLOSING_TABLES = ("declarations", "attributes", "metadata")
@@ -23,10 +25,3 @@ class Numbering(Piece):
         super().__init__(language, MODULE, None, NOTHING, None)
         self.dumped = dumped
         self.metadata = metadata  # all of it, debug information included
-
-
-class Patched(Piece):
-    """A function with a loop's dump spliced in. Outside that loop it may be out of date."""
-
-    __slots__ = ()
-    approximate = True

@@ -13,7 +13,9 @@ from irscope.ir.llvm.module import (
     CLOSING_TABLES,
     LOOP,
     MODULE,
+    NO_CODE,
     OPENING_TABLES,
+    REGION,
     Numbering,
 )
 from irscope.ir.node import FUNCTION, Container, Node, Piece, keyed
@@ -45,6 +47,8 @@ class LlvmOutliner(Outliner):
         if found.is_module:
             return self._module(body, found)
         code = [self._code(body, part) for part in found.parts if part.kind != "declarations"]
+        if found.parts and not code:
+            return self._piece(NO_CODE, b"")
         if len(code) == 1:
             return code[0]
         return Container(self._blank, keyed(code), self._blank, seen=False)
@@ -108,8 +112,8 @@ class LlvmOutliner(Outliner):
 
     def _piece(self, kind: str, text: bytes) -> Piece:
         piece = self._library.piece
-        if kind == "loop":
-            return piece(self._language, LOOP, None, metadata.without_debug(text + b"\n")[0], None)
+        if kind in (LOOP, REGION, NO_CODE):
+            return piece(self._language, kind, None, metadata.without_debug(text + b"\n")[0], None)
         header = _MACHINE_FUNCTION.match(text) if kind == "machine" else _DEFINE.search(text)
         if header is None:
             raise IrscopeError("a function in it has no name")

@@ -9,9 +9,8 @@ from irscope.ir.llvm.module import (
     CLOSING_TABLES,
     OPENING_TABLES,
     Numbering,
-    Patched,
 )
-from irscope.ir.node import FUNCTION, Container, Node, Piece, pieces
+from irscope.ir.node import FUNCTION, Container, Node, Patched, Piece, pieces
 from irscope.ir.revised import findings
 from irscope.ir.wiring import equivalent
 

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from itertools import chain, count
+from typing import NamedTuple
 
-from irscope.ir.language import Splice, Splicer
 from irscope.ir.library import Library
 from irscope.ir.llvm.blocks import Block, Loop, natural_loops, split_function, split_loop
-from irscope.ir.llvm.module import Patched
 from irscope.ir.llvm.renumbering import first_free_number, renumber
-from irscope.ir.node import Piece
+from irscope.ir.node import Patched, Piece
 from irscope.ir.wiring import equivalent
 
 # Added to a loop's likeness, which runs from 0 to 1.
@@ -18,7 +17,14 @@ _NOT_YET_VISITED = 0.3
 _DISTINCTIVE_LINES = 3
 
 
-class LoopSplicer(Splicer):
+class Splice(NamedTuple):
+    function: Piece
+    is_own_work: bool  # no earlier pass can have made what is new in it
+
+
+class LoopSplicer:
+    """Keeps one function up to date from dumps that each show only one of its loops."""
+
     def __init__(self, function: Piece, library: Library) -> None:
         self._function = self._original = function
         self._language = function.language
@@ -33,6 +39,7 @@ class LoopSplicer(Splicer):
         self._stale: set[Loop] = set()  # may have changed where no dump showed it
 
     def splice(self, fragment: Piece, *, next_loop: bool | None) -> Splice | None:
+        """None if it fits nowhere. `next_loop`: the last fragment was another loop's, if known."""
         if fragment is self._last:
             return Splice(self._function, is_own_work=True)
         new = split_loop(fragment.text.read())
@@ -58,6 +65,7 @@ class LoopSplicer(Splicer):
         return Splice(self._function, is_own_work)
 
     def doubt(self) -> None:
+        """A pass changed the function, and nothing was printed."""
         self._take_apart()
         self._stale.update(self._loops)
         self._last = None

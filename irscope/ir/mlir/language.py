@@ -1,16 +1,17 @@
 """MLIR's syntax, as far as irscope needs it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from types import MappingProxyType
 
 from irscope.ir.language import MASK, SKIP_STRINGS, Extent, Language, LineRole, Outliner
 from irscope.ir.library import Library
-from irscope.ir.mlir import layout
-from irscope.ir.mlir.outline import MODULE, MlirOutliner
+from irscope.ir.mlir import embedding, layout, resources
+from irscope.ir.mlir.ops import MODULE
+from irscope.ir.mlir.outline import MlirOutliner
 from irscope.ir.node import NAMELESS, Container, Node, Piece, key_name
-from irscope.ir.store import Store, decode, encode
+from irscope.ir.store import decode, encode, unshared
 
 _RESULTS = re.compile(rb"\0(?::\d+)?(?:, \0(?::\d+)?)* = ")
 _OP_NAME = re.compile(
@@ -32,7 +33,7 @@ class _Mlir(Language):
     )
     locations_flag = "--mlir-print-debuginfo"
     after_all_flag = "--mlir-print-ir-after-all"
-    names = SKIP_STRINGS + rb"([%^][\w$.-]++(?:#\d++)?)|//.*+"
+    names = SKIP_STRINGS + rb"([%^][\w$.-]++(?:#\d++)?|\[(?<=distinct\[)\d++\])|//.*+"
     tokens = (
         ("value", r"%[\w$.-]+(?:#\d+)?"),
         ("comment", r"//.*|\{-#|#-\}"),
@@ -73,9 +74,8 @@ class _Mlir(Language):
         symbol = key_name(name).removeprefix("builtin_module_").removesuffix(NAMELESS) or None
         bare = symbol and re.fullmatch(r"[A-Za-z_][\w$.]*", symbol, re.ASCII)
         spelled = "" if not symbol else f"@{symbol} " if bare else f'@"{symbol}" '
-        store = Store()
         head, tail = (
-            Piece(self, MODULE, symbol, store.intern(encode(line)), None)
+            Piece(self, MODULE, symbol, unshared(encode(line)), None)
             for line in (f"module {spelled}{{", "}")
         )
         return Container(head, {}, tail, seen=False)
@@ -97,17 +97,33 @@ class _Mlir(Language):
         for file, first, last in _SOURCE_LINE.findall(located_line):
             yield decode(file), int(first), int(last or first)
 
-    def nested(self, node: Node, parent: Container) -> Node:
-        if node.op != MODULE or parent.op == MODULE or not isinstance(node, Container):
-            return node
-        head = node.head
-        if not head.text.read().startswith(b"module"):
-            return node
-        intern = Store().intern
-        text = intern(b"builtin." + head.text.read())
-        located = head.located and intern(b"builtin." + head.located.read())
-        head = Piece(self, head.op, head.symbol, text, located)
-        return Container(head, node.children, node.tail, seen=node.seen)
+    def inner(self, piece: Piece) -> Mapping[str, Node]:
+        return {key: op for key, (op, _) in embedding.inner_ops(piece).items()}
+
+    def with_inner(self, piece: Piece, key: str, node: Node) -> Piece:
+        return embedding.with_inner(piece, key, node)
+
+    def fitted(self, new: Piece, old: Piece) -> Piece:
+        if embedding.same_but_for_operands(new, old):
+            return old
+        return resources.flagged_if_unprinted(embedding.with_ids_of(new, old), old)
+
+    def caught_up(self, known: Container, dumped: Container) -> Container:
+        return resources.with_blobs_of(known, dumped)
+
+    def form(self, node: Node) -> str:
+        """The printer falls back on the generic form for IR that does not verify."""
+        text = (node.head if isinstance(node, Container) else node).text
+        return "MLIR in generic form" if text.part(0, 1) == b'"' else self.name
+
+    def printed(self, root: Container, *, locations: bool) -> Iterator[bytes]:
+        return embedding.printed(root, locations)
+
+    def stands_alone(self, root: Container) -> bool:
+        return all(
+            self.stands_alone(child) if isinstance(child, Container) else not child.approximate
+            for child in root.children.values()
+        )
 
 
 MLIR: Language = _Mlir()

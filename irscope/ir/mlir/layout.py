@@ -5,11 +5,20 @@ from typing import NamedTuple
 
 import pcre2
 
-from irscope.ir.language import Extent
+from irscope.ir.language import STRING, Extent
 
-_ALIASES = pcre2.compile(rb"(?:[#!][\w$.-]++ = .*+\n)*+")
+_PLAIN = STRING + rb"|//.*+|/"
+# Any closer ends any opener, because some ops print half-open intervals.
+_BRACKETS = rb'(?(DEFINE)(?<b>[({\[](?:[^"(){}\[\]/]++|' + _PLAIN + rb"|(?&b))*+[)}\]]))"
+# Up to the first line break that is in no brackets.
+_LINE = rb'(?:[^"(){}\[\]/\n]++|' + _PLAIN + rb"|(?&b))*+"
+# An op goes on in a line that is indented, or that leads to a region.
+_GOES_ON = rb"\n(?= |(?!module )(?:[a-z(].*+\n){0,8}?[a-z({].*+(?<=\{)\n)"
+_OP = pcre2.compile(_BRACKETS + _LINE + rb"(?:" + _GOES_ON + _LINE + rb")*+(?=\n)")
+ALIAS = _BRACKETS + rb"[#!][\w$.-]++ = (?:.*+(?<![({\[,])|" + _LINE + rb")\n"
+_ALIASES = pcre2.compile(rb"(?:" + ALIAS + rb")*+")
 _BLANKS = re.compile(rb"(?:[ \t\n]*\n)?")
-_OP_START = re.compile(rb'[%"A-Za-z_]')
+_OP_START = re.compile(rb'%|"[^"\n]+"\(|[A-Za-z_]\w*\.\w|(?:module|func)\b')
 _OPENS = re.compile(rb"\{\s*(?://[^\"]*)?$")
 _CLOSING_LINE = pcre2.compile(rb"\n\}.*+\n")
 _MODULE = re.compile(rb'module\b|"?builtin\.module')
@@ -29,16 +38,9 @@ def opens_region(line: bytes) -> bool:
 def layout(data: bytes) -> Layout | None:
     """None if the text does not hold a whole op."""
     start = _skip_blanks(data, _skip_aliases(data, _skip_blanks(data, 0)))
-    end = data.find(b"\n", start)
-    if end < 0 or not _OP_START.match(data, start):
+    end = _op_end(data, start) if _OP_START.match(data, start) else None
+    if end is None:
         return None
-    line = data[start:end]
-    while opens_region(line):
-        closing = _CLOSING_LINE.search(data, end)
-        if not closing:
-            return None
-        first, last = closing.span()
-        line, end = data[first + 1 : last - 1], last - 1
     aliases_end = _skip_aliases(data, end + 1)
     resources = _skip_blanks(data, aliases_end)
     if not data.startswith(b"{-#", resources):
@@ -47,13 +49,35 @@ def layout(data: bytes) -> Layout | None:
     return Layout(start, end, aliases_end, close + 4) if close >= 0 else None
 
 
+def _op_end(data: bytes, start: int) -> int | None:
+    """Matching every bracket is slow, and needless where a blank line follows a closing one."""
+    closed: int | None = None
+    end = data.find(b"\n", start)
+    line = data[start:end]
+    while end >= 0 and opens_region(line):
+        if not (closing := _CLOSING_LINE.search(data, end)):
+            return None
+        first, last = closing.span()
+        line, end, closed = data[first + 1 : last - 1], last - 1, last - 1
+    if closed and data[closed + 1 : closed + 2] in b"\n#!":
+        return closed
+    try:
+        whole = _OP.match(data, start)
+    except pcre2.LibraryError:  # brackets nest too deeply
+        return closed
+    return int(whole.end()) if whole else closed
+
+
 def extent(data: bytes, parts: Layout) -> Extent:
     """The printer ends a top-level op with one more line break than a nested one."""
     end = _skip_blanks(data, parts.end)
     blanks = data.count(b"\n", parts.end, end)
     has_extras = data[: parts.op_start].strip() != b"" or parts.end > parts.op_end + 1
     is_module = bool(_MODULE.match(data, parts.op_start))
-    top_level = is_module and (has_extras or (blanks >= 2 and end == len(data)))
+    top_level: bool | None = is_module and (has_extras or blanks != 1)
+    # The blank lines may have been stripped, or a message may begin with one.
+    if top_level and not has_extras and (blanks == 0 or end < len(data)):
+        top_level = None
     return Extent(end, top_level, settled=end < len(data) or blanks >= (2 if is_module else 1))
 
 

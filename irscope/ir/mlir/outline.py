@@ -1,72 +1,37 @@
-"""Splits MLIR text into containers and pieces, by the printer's indentation."""
+"""Splits MLIR text into containers and pieces, which keep every line in its place."""
 
 import re
-from functools import cache, lru_cache
-from itertools import compress, pairwise
+from itertools import groupby
 
 import pcre2
 from xxhash import xxh3_64_intdigest
 
 from irscope import limits
 from irscope.errors import IrscopeError
-from irscope.ir.language import SKIP_STRINGS, STRING, Language, Outline, Outliner
+from irscope.ir.language import Language, Outline, Outliner
 from irscope.ir.library import Library
-from irscope.ir.mlir.aliases import DEFINITION, AliasTable, Prefixes
-from irscope.ir.mlir.layout import Layout, extent, layout, opens_region
-from irscope.ir.node import Container, Node, Piece, keyed
-from irscope.ir.store import decode
+from irscope.ir.mlir import locations
+from irscope.ir.mlir.aliases import AliasTable
+from irscope.ir.mlir.layout import ALIAS, Layout, extent, layout, opens_region
+from irscope.ir.mlir.ops import MODULE, as_dumped_alone, dedented, identify, op_spans
+from irscope.ir.mlir.spellings import Spellings
+from irscope.ir.node import LOOSE, Container, Node, Piece, keyed
 
-MODULE = "builtin.module"
-_HEADER = re.compile(
-    rb'\s*(?:%[^=]*= )?(?:"([^"]+)"\(|([\w.$]+)'
-    rb'(?:(?: (?:\w+(?:\([^()]*\))?|"\w+"))* @([\w$.-]+|"(?:[^"\\]|\\.)*"))?)'
-)
-_SYMBOL_ATTRIBUTE = re.compile(rb'\bsym_name = ("(?:[^"\\]|\\.)*")')
-# NUL stays escaped, because it separates a name from its ordinal in a scope.
-_ESCAPE = re.compile(rb"\\(?!00)([0-9A-F]{2}|.)")
 _HOLDS_CODE = re.compile(r"func|initializer")
-_HAS_LOCATION = pcre2.compile(rb" loc\(")
-_LOCATION = pcre2.compile(SKIP_STRINGS + rb'(?<!=) loc(\((?:[^()"\n]++|' + STRING + rb"|(?1))*+\))")
-_FILE_NOISE = re.compile(rb"^(?:[#!][\w$.-]+ = .*|[ \t]*//.*|[ \t]*)(?:\n|\Z)", re.MULTILINE)
+_FIRST_REGION = pcre2.compile(rb"(?m)\{(?: ++//.*+)?$(?:\n *+\^bb0:$(?=\n *+\}))?")
+_DEFINITION = pcre2.compile(rb"(?m)^" + ALIAS)
+_FILE_NOISE = re.compile(rb"^[ \t]*(?://.*)?(?:\n|\Z)", re.MULTILINE)
 # A chunk that uses more aliases than this uses locations, whose numbers seldom repeat.
 _MOST_ALIASES_REMEMBERED = 200
-_HEADER_BYTES = 4000
 
 _Used = dict[bytes, bytes]
-
-
-@cache
-def _child_starts(indent: int) -> pcre2.Pattern:
-    return pcre2.compile(b"\n" + b" " * indent + rb'[A-Za-z_"%]')
-
-
-@cache
-def _margin(indent: int) -> pcre2.Pattern:
-    return pcre2.compile(b"\n" + b" " * indent)
-
-
-@lru_cache(maxsize=4096)
-def _identify(first_line: bytes, last_line: bytes = b"") -> tuple[str, str | None]:
-    """The op and its symbol. Generic form keeps the symbol in an attribute, on either line."""
-    header = _HEADER.match(first_line)
-    if not header:
-        return "", None
-    symbol = header[3]
-    if header[1] and (attribute := _SYMBOL_ATTRIBUTE.search(first_line + last_line)):
-        symbol = attribute[1]
-    if symbol and symbol.startswith(b'"'):
-        symbol = _ESCAPE.sub(
-            lambda m: bytes.fromhex(m[1].decode()) if len(m[1]) == 2 else m[1], symbol[1:-1]
-        )
-    op = decode(header[1] or header[2])
-    return MODULE if op == "module" else op, decode(symbol) if symbol else None
 
 
 class MlirOutliner(Outliner):
     def __init__(self, language: Language, library: Library) -> None:
         self._language = language
         self._library = library
-        self._prefixes = Prefixes(library)
+        self._spellings = Spellings(library)
         self._known: dict[int, tuple[Node, _Used]] = {}
         self._edges: dict[object, tuple[Piece, _Used]] = {}
 
@@ -74,37 +39,43 @@ class MlirOutliner(Outliner):
         parts = layout(text)
         if parts is None:
             return None
+        reach = extent(text, parts)
+        if locations.is_pretty(text[text.rfind(b"\n", 0, parts.op_end) + 1 : parts.op_end]):
+            parts = layout(text := locations.parseable(text))
+            if parts is None:
+                return None
         definitions = text[: parts.op_start] + text[parts.op_end : parts.aliases_end]
-        aliases = AliasTable(definitions, len(text), self._library, self._prefixes)
-        node = self._root(text, parts, aliases)
-        return Outline(node, extent(text, parts), tuple(aliases.offered))
+        aliases = AliasTable(definitions, len(text), self._library, self._spellings)
+        return Outline(self._root(text, parts, aliases), reach, tuple(aliases.offered))
 
     def lessons(self) -> object:
-        return self._prefixes
+        return self._spellings
 
     def learn(self, lessons: object) -> None:
-        assert isinstance(lessons, Prefixes)
-        self._prefixes.merge(lessons)
+        assert isinstance(lessons, Spellings)
+        self._spellings.merge(lessons)
 
     def _root(self, body: bytes, parts: Layout, aliases: AliasTable) -> Node:
-        node = self._node(body, parts.op_start, parts.op_end, 0, aliases)[0]
+        node = self._node(body, parts.op_start, parts.op_end, 0, MODULE, aliases)[0]
         resources = body[parts.aliases_end : parts.end].strip()
-        if not resources or not isinstance(node, Container):
+        if not resources:
             return node
-        tail, extra = node.tail, b"\n\n" + resources
-        located = tail.located.read() + extra if tail.located else None
-        tail = self._library.piece(
-            self._language, tail.op, tail.symbol, tail.text.read() + extra, located
+        last, extra = node.tail if isinstance(node, Container) else node, b"\n\n" + resources
+        located = last.located.read() + extra if last.located else None
+        last = self._library.piece(
+            self._language, last.op, last.symbol, last.text.read() + extra, located
         )
-        return Container(node.head, node.children, tail)
+        return Container(node.head, node.children, last) if isinstance(node, Container) else last
 
     def outline_file(self, text: bytes) -> Container:
-        aliases = b"".join(match[0] + b"\n" for match in DEFINITION.finditer(text))
-        ops, marker, resources = _FILE_NOISE.sub(b"", text).partition(b"\n{-#")
-        if not _HEADER.match(ops):
-            raise IrscopeError("it holds no MLIR")
+        aliases = b"".join(match[0] for match in _DEFINITION.finditer(text))
+        code = _FILE_NOISE.sub(b"", _DEFINITION.sub(b"", text))
+        ops, marker, resources = code.partition(b"\n{-#")
         ops = ops.rstrip()
-        if _identify(ops[:_HEADER_BYTES])[0] != MODULE or _child_starts(0).search(ops):
+        op = identify(ops.partition(b"\n")[0], b"")[0]
+        if not op:
+            raise IrscopeError("it holds no MLIR")
+        if op != MODULE or op_spans(ops, 0, len(ops), 0, MODULE)[0]:
             ops = b"module {\n  " + ops.replace(b"\n", b"\n  ") + b"\n}"
         outline = self.outline(aliases + ops + b"\n" + marker + resources + b"\n")
         if outline is None:
@@ -115,23 +86,17 @@ class MlirOutliner(Outliner):
         return root
 
     def _node(
-        self, data: bytes, start: int, end: int, indent: int, aliases: AliasTable
+        self, data: bytes, start: int, end: int, indent: int, parent: str, aliases: AliasTable
     ) -> tuple[Node, _Used]:
         """The op in data[start:end]. Most are already known, from the dump before."""
         digest = xxh3_64_intdigest(memoryview(data)[start:end], aliases.has_aliases)
         known = self._known.get(digest)
         if known and (not known[1] or aliases.agrees_with(known[1])):
             return known
-        head_end = data.find(b"\n", start, end)
-        tail_start = data.rfind(b"\n", start, end) + 1
-        head = data[start : head_end if head_end >= 0 else end]
-        tail = data[tail_start:end] if head_end >= 0 else b""
-        op, symbol = _identify(head[:_HEADER_BYTES], tail[:_HEADER_BYTES])
-        may_hold_scopes = op == MODULE or not (b"%" in head or _HOLDS_CODE.search(op))
-        spans = None
-        if may_hold_scopes and tail.lstrip().startswith(b"}") and opens_region(head):
-            spans = _children(data, head_end, tail_start - 1, indent + 2, op == MODULE)
+        head, tail = _edges(data, start, end)
+        op, symbol = identify(head, tail, parent)
         found: tuple[Node, _Used]
+        spans = _children(data, start + len(head), end - len(tail) - 1, indent + 2, op, head, tail)
         if spans is None:
             margin = len(head) - len(head.lstrip(b" ")) if indent else 0  # saves a copy
             found = self._piece(data[start + margin : end], indent, op, symbol, aliases)
@@ -141,7 +106,12 @@ class MlirOutliner(Outliner):
             first, used = self._edge(head, indent, op, symbol, aliases)
             last, by_tail = self._edge(tail, indent, op, symbol, aliases)
             used = used | by_tail
-            children = [self._node(*span, indent + 2, aliases) for span in spans]
+            children = [
+                self._piece(data[at:to], indent + 2, LOOSE, None, aliases)
+                if is_loose
+                else self._node(data, at, to, indent + 2, op, aliases)
+                for at, to, is_loose in spans
+            ]
             for _, by_child in children:
                 used.update(by_child)
             found = Container(first, keyed([node for node, _ in children]), last), used
@@ -163,50 +133,55 @@ class MlirOutliner(Outliner):
         self, text: bytes, indent: int, op: str, symbol: str | None, aliases: AliasTable
     ) -> tuple[Piece, _Used]:
         if indent:
-            text = _margin(indent).sub(b"\n", text.lstrip(b" "))
+            text = as_dumped_alone(dedented(text, indent), op)
         used: _Used = {}
         if aliases.has_aliases:
-            text, used = aliases.spell_out(text)
-        text, unknown_sites = self._prefixes.restore(text)
-        located = None
-        if _HAS_LOCATION.search(text):
-            try:
-                located, text = text, _LOCATION.sub(b"", text)
-            except pcre2.LibraryError:
-                raise IrscopeError("a location nests too deeply to read") from None
-        piece = self._library.piece(self._language, op, symbol, text, located)
+            text, used = aliases.spell_out(locations.with_values_wrapped(text))
+        text, unknown_sites = self._spellings.restore(text)
+        piece = self._library.piece(self._language, op, symbol, *locations.without_locations(text))
         if unknown_sites:
-            self._prefixes.revisit(piece, unknown_sites)
+            self._spellings.revisit(piece, unknown_sites)
         return piece, used
 
 
+def _edges(data: bytes, start: int, end: int) -> tuple[bytes, bytes]:
+    """The lines of an op before its first region, and its last line. Without a region, all of it."""
+    head_end = data.find(b"\n", start, end)
+    if head_end < 0:
+        return data[start:end], b""
+    if data[head_end - 1] != ord("{") or data[head_end - 2] == ord("("):
+        opening = _FIRST_REGION.search(data, start, end)
+        head_end = opening.end() if opening else end
+    return data[start:head_end], data[data.rfind(b"\n", start, end) + 1 : end] * (head_end < end)
+
+
 def _children(
-    data: bytes, start: int, end: int, indent: int, is_module: bool
-) -> list[tuple[bytes, int, int]] | None:
-    """The spans of the ops between two line breaks, or None if they are code and not scopes."""
+    data: bytes, start: int, end: int, indent: int, op: str, head: bytes, tail: bytes
+) -> list[tuple[int, int, bool]] | None:
+    """The ops between two line breaks, and which are loose. None if they are code, not scopes."""
+    is_module = op == MODULE
+    if not tail.lstrip().startswith(b"}") or not (is_module or opens_region(head)):
+        return None
+    if not is_module and (b"%" in head or _HOLDS_CODE.search(op)):
+        return None
     if start == end:
         return []
-    starts = [match.start() for match in _child_starts(indent).finditer(data, start, end)]
-    if not starts:
+    spans, is_one_block = op_spans(data, start, end, indent, op)
+    has_values = any(data[at + indent] == ord("%") for at, _ in spans)
+    if not is_module and (has_values or not is_one_block):
         return None
-    if starts[0] != start:
-        if not is_module:
-            return None
-        starts[0] = start
-    has_values = any(data[at + indent + 1] == ord("%") for at in starts)
-    if has_values and not is_module:
-        return None
-    spans = [(data, first + 1, last) for first, last in pairwise([*starts, end])]
+    if not is_one_block:  # written by hand
+        starts = [start + 1, *(at for at, _ in spans[1:])]
+        spans = list(zip(starts, [*(at - 1 for at in starts[1:]), end], strict=True))
     if not has_values:
-        return spans
-    # Ops outside any function use each other's values, so they are gathered into one piece.
-    named = [_has_symbol(data, first) for _, first, _ in spans]
-    loose = b"\n".join(data[a:b] for (_, a, b), has in zip(spans, named, strict=True) if not has)
-    kept = list(compress(spans, named))
-    kept.insert(named.index(False), (loose, 0, len(loose)))
-    return kept
+        return [(at, to, False) for at, to in spans]
+    found = []
+    for is_loose, group in groupby(spans, lambda span: _is_loose(*_edges(data, *span))):
+        run = list(group)
+        found += [(run[0][0], run[-1][1], True)] if is_loose else [(*s, False) for s in run]
+    return found
 
 
-def _has_symbol(data: bytes, start: int) -> bool:
-    line = data[start : start + _HEADER_BYTES].partition(b"\n")[0]
-    return _identify(line)[1] is not None and not line.lstrip().startswith(b"%")
+def _is_loose(head: bytes, tail: bytes) -> bool:
+    op, symbol = identify(head, tail)
+    return (op != MODULE and symbol is None) or (not tail and b"%" in head)

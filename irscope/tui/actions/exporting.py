@@ -79,7 +79,7 @@ def copy_program(browser: Browser) -> None:
 
 def _file_name(entry: Entry, ending: str = "") -> str:
     name = re.sub(r"[^\w.-]+", "_", entry.step.name, flags=re.ASCII).strip("_")[:80]
-    return f"{entry.step.index}-{name}{ending}{entry.step.runs[0].banner.language.suffix}"
+    return f"{entry.step.index}-{name}{ending}{entry.step.language.suffix}"
 
 
 def _write(path: str, blocks: Callable[[], Iterable[bytes]], checkpoint: Checkpoint) -> str:

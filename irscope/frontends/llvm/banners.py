@@ -1,34 +1,77 @@
 """The banners of LLVM's two pass managers, of its code generator and of -print-changed."""
 
 import re
+from dataclasses import dataclass
+from enum import Enum
 from functools import lru_cache
 from sys import intern
 
 from irscope.ir.llvm.language import LLVM
-from irscope.readers.banner import Banner, Moment, Printed, Unit
+from irscope.ir.store import decode
+from irscope.readers.dump import Banner, Moment
+from irscope.timeline.observation import INPUT
 
-INPUT_BANNER = Banner(LLVM, Moment.INPUT, "(input)", unit=Unit.MODULE)
+
+class Unit(Enum):
+    """What a pass ran on."""
+
+    MODULE = "module"
+    CALL_GRAPH = "call graph"  # functions that call each other
+    FUNCTION = "function"
+    LOOP = "loop"
+    UNSTATED = "unstated"  # only the dump shows it
+
+
+class Printed(Enum):
+    """What follows the banner."""
+
+    IR = "IR"
+    UNCHANGED = "unchanged"  # nothing, because the pass changed nothing
+    LOST = "lost"  # nothing, because the pass deleted what it ran on
+    DELETED = "deleted"  # nothing, because the pass removed all that a filter lets through
+
+
+@dataclass(frozen=True, slots=True)
+class LlvmBanner(Banner):
+    unit: Unit = Unit.UNSTATED
+    symbols: tuple[str, ...] = ()  # the functions that the unit is, or lies in
+    printed: Printed = Printed.IR
+    on_change: bool = False  # the compiler prints only what changed
+    is_legacy: bool = False  # of the code generator's pass manager
+
+
+INPUT_BANNER = LlvmBanner(LLVM, Moment.INPUT, INPUT, unit=Unit.MODULE)
 _DUMP = re.compile(
-    r"(?P<prefix>[;#] )?\*\*\* IR Dump (?P<moment>Before|After) (?:\d+-(?=[A-Z]))?(?P<text>.*) "
+    r"(?P<prefix>[;#] )?\*\*\* IR (?:Dump|(?P<deleted>Deleted)) (?P<moment>Before|After) "
+    r"(?:\d+-(?=[A-Z]))?(?P<text>.*) "
     r"\*\*\*(?::| ?\((?:function: (?P<function>.*)|(?P<loop>loop: .*)|scc: .*)\))?"
 )
+# The old pass manager prints no line break after the banner of a call-graph pass.
+_BODY_ON_LINE = re.compile(rb"\*\*\* IR Dump .*? \*\*\*(?=define |declare |; )")
 _NO_DUMP = re.compile(r"\*\*\* IR Pass (?:(?P<lost>.+) invalidated|.+ ignored) \*\*\*")
 _LEGACY = re.compile(r"(?P<title>.+?)(?<! on) \((?P<name>[\w.-]*)\)(?: on (?P<function>.+))?")
 _MANAGER = re.compile(r"PassManager|PassAdaptor|RepeatedPass|InlinerWrapperPass")
 _UNCHANGED, _FILTERED = " omitted because no change", " filtered out"
 _INVALIDATED = " (invalidated)"
 _MOMENTS = {"Before": Moment.BEFORE, "After": Moment.AFTER}
-_SKIPPED = Banner(LLVM, Moment.AFTER, "", unit=Unit.UNSTATED, printed=Printed.NO_PASS)
+_SKIPPED = LlvmBanner(LLVM, Moment.AFTER, "")
 
 
-def llvm_banner(line: str) -> Banner | None:
+def find_banner(line: bytes) -> tuple[Banner, int, int] | None:
+    cut = _BODY_ON_LINE.match(line)
+    banner = llvm_banner(decode(cut[0] if cut else line).strip())
+    return (banner, 0, cut.end() if cut else len(line)) if banner else None
+
+
+def llvm_banner(line: str) -> LlvmBanner | None:
     found = _DUMP.fullmatch(line)
     if not found:
         return INPUT_BANNER if line == "*** IR Dump At Start ***" else _without_dump(line)
-    prefix, moment, text, function, loop = found.groups()
+    prefix, deleted, moment, text, function, loop = found.groups()
     if text.endswith(_FILTERED):
         return _SKIPPED
     printed = Printed.UNCHANGED if text.endswith(_UNCHANGED) else Printed.IR
+    printed = Printed.DELETED if deleted else printed
     text = text.removesuffix(_UNCHANGED).removesuffix(_INVALIDATED)
     title, has_target, target = text.partition(" on ")
     name, legacy = title, None if prefix == "; " else _LEGACY.fullmatch(text)
@@ -43,16 +86,9 @@ def llvm_banner(line: str) -> Banner | None:
     # Only -print-changed names what the pass ran on without making the banner a comment.
     on_change = prefix is None and bool(legacy["function"] if legacy else has_target)
     # A log names a few passes and functions many thousands of times.
-    return Banner(
-        LLVM,
-        _MOMENTS[moment],
-        intern(name),
-        intern(title),
-        unit=unit,
-        symbols=symbols,
-        printed=printed,
-        on_change=on_change,
-    )
+    names = intern(name), intern(title)
+    common = LLVM, _MOMENTS[moment], *names, None, False, printed is Printed.IR
+    return LlvmBanner(*common, unit, symbols, printed, on_change, bool(legacy))
 
 
 @lru_cache(maxsize=256)
@@ -67,11 +103,11 @@ def _unit(target: str) -> tuple[Unit, tuple[str, ...]]:
     return Unit.FUNCTION, (target,) if target else ()
 
 
-def _without_dump(line: str) -> Banner | None:
+def _without_dump(line: str) -> LlvmBanner | None:
     found = _NO_DUMP.fullmatch(line)
     if not found:
         return None
     name = found["lost"]
     if not name or _MANAGER.search(name):
         return _SKIPPED
-    return Banner(LLVM, Moment.AFTER, name, name, unit=Unit.UNSTATED, printed=Printed.LOST)
+    return LlvmBanner(LLVM, Moment.AFTER, name, name, has_body=False, printed=Printed.LOST)

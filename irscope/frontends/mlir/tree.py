@@ -1,16 +1,17 @@
 """Reads what --mlir-print-ir-tree-dir wrote. Order comes from the counters in the file names."""
 
 import os
+from collections.abc import Iterator
 
 from irscope.errors import IrscopeError
+from irscope.frontends.mlir.banners import parse_banner
+from irscope.frontends.mlir.leftovers import claim_one_counter, leftovers
 from irscope.ir.library import Library
 from irscope.ir.mlir.language import MLIR
 from irscope.ir.node import NAMELESS, Container
-from irscope.readers.banners import Banner, Moment, parse_banner
 from irscope.readers.bodies import Bodies
-from irscope.readers.dump import Dump, Reading
+from irscope.readers.dump import Banner, Body, Dump, Moment, Reading
 from irscope.readers.dump_files import DumpFile, DumpFiles
-from irscope.readers.leftovers import claim_one_counter, leftovers
 from irscope.readers.lines import clean, refuse_binary
 from irscope.readers.listing import Entry, Listing
 
@@ -76,7 +77,7 @@ class TreeReader:
         entries.sort(key=_execution_order)
         dumps = tuple([self._dumps.get(entry) or self._dump(entry) for entry in entries])
         self._dumps = dict(zip(entries, dumps, strict=True))
-        self._mark_gaps(entries, dumps)
+        dumps = tuple(self._with_gaps(entries, dumps))
         self.began = min((entry.written for entry in entries if entry.written), default=0)
         unread = DumpFiles(dumps, self._bodies)
         return Reading(dumps, self._bodies.library, notices=tuple(notices), unread=unread)
@@ -102,10 +103,8 @@ class TreeReader:
         path = self._path(entry)
         folders = (self._opened + entry.folders)[-len(entry.counters) :][1:]
         if banner := _banner(entry):
-            load = DumpFile(path, entry, MLIR, self._bodies)
-            return Dump(
-                banner, path, load, folders=folders, top_level=not folders or banner.whole_program
-            )
+            body = Body(load=DumpFile(path, entry, MLIR, self._bodies))
+            return Dump(banner, path, body, not folders, (), folders)
         name = entry.name.split("_", len(entry.counters))[-1].removesuffix(".mlir")
         problem = entry.problem or "it has no IR dump banner"
         try:
@@ -115,10 +114,10 @@ class TreeReader:
         if not entry.problem and not entry.first_line.endswith(b"\n") and entry.size < 512:
             problem = "it is cut off before the end of its banner" if entry.size else "it is empty"
         banner = Banner(MLIR, Moment.AFTER, name, name)
-        return Dump(banner, path, None, f"{path}: {problem}", folders)
+        return Dump(banner, path, Body(problem=f"{path}: {problem}"), not folders, (), folders)
 
     def _root_children(self, entry: Entry) -> set[str] | None:
-        root = self._dumps.setdefault(entry, self._dump(entry)).node
+        root = self._dumps.setdefault(entry, self._dump(entry)).body.node
         return set(root.children) if isinstance(root, Container) else None
 
     def _of_another_program(self, entries: list[Entry]) -> set[Entry]:
@@ -141,16 +140,15 @@ class TreeReader:
         except OSError:
             return True
 
-    def _mark_gaps(self, entries: list[Entry], dumps: tuple[Dump, ...]) -> None:
+    def _with_gaps(self, entries: list[Entry], dumps: tuple[Dump, ...]) -> Iterator[Dump]:
         """Counters show where files are missing, or lie above the folder that was opened."""
         outside = max(0, self._depth - 1)
         last: dict[tuple[str, ...], tuple[int, ...]] = {}
         for entry, dump in zip(entries, dumps, strict=True):
-            counters, previous = entry.counters, last.get(entry.folders)
-            last[entry.folders] = counters
-            if previous is None:
-                continue
+            counters = entry.counters
+            previous, last[entry.folders] = last.get(entry.folders, counters), counters
             skipped = counters[-1] > previous[-1] + 1 and previous[:-1] == counters[:-1]
             if skipped and dump.folders and dump.folders[-1].endswith(NAMELESS):
                 skipped = False
-            dump.after_gap = skipped or previous[:outside] != counters[:outside]
+            is_gap = skipped or previous[:outside] != counters[:outside]
+            yield dump._replace(after_gap=True) if is_gap else dump

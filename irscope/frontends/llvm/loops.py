@@ -1,17 +1,17 @@
 """One run of loop passes over one function."""
 
-from irscope.ir.language import Splice, Splicer
 from irscope.ir.library import Library
+from irscope.ir.llvm.language import LLVM
+from irscope.ir.llvm.splicing import LoopSplicer, Splice
 from irscope.ir.node import Piece
-from irscope.readers.banner import Banner, Moment
+from irscope.readers.dump import Banner, Moment
 
 
 class LoopRun:
     def __init__(self, function: Piece | None, library: Library, *, doubted: bool) -> None:
         """A `doubted` function may have changed since it was dumped."""
-        self._splicer: Splicer | None = None
-        if function:
-            self._splicer = function.language.splicer(function, library)
+        is_ir = function is not None and function.language is LLVM
+        self._splicer = LoopSplicer(function, library) if function and is_ir else None
         self._first_pass: tuple[str, Moment] | None = None
         self._next_loop = False
         if doubted:

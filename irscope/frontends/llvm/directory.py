@@ -3,13 +3,13 @@
 import os
 import re
 
+from irscope.frontends.llvm.banners import LlvmBanner, llvm_banner
 from irscope.ir.library import Library
 from irscope.ir.llvm.language import LLVM
+from irscope.ir.store import decode
 from irscope.progress import Checkpoint
-from irscope.readers.banner import Banner, Moment, Printed, Unit
-from irscope.readers.banners import parse_banner
 from irscope.readers.bodies import Bodies
-from irscope.readers.dump import Dump, Reading
+from irscope.readers.dump import Body, Dump, Moment, Reading
 from irscope.readers.dump_files import DumpFile, DumpFiles
 from irscope.readers.lines import clean
 from irscope.readers.listing import Entry, Listing
@@ -89,10 +89,10 @@ def _leftovers(named: _Named) -> set[Entry]:
 
 
 def _dump(path: str, entry: Entry, parts: re.Match[str], bodies: Bodies) -> Dump:
-    banner = parse_banner(clean(entry.first_line))
-    if banner and banner.unit and banner.printed is Printed.IR:
-        return Dump(banner, path, DumpFile(path, entry, LLVM, bodies))
+    banner = llvm_banner(decode(clean(entry.first_line)).strip())
+    if banner and banner.name and banner.has_body:
+        return Dump(banner, path, Body(load=DumpFile(path, entry, LLVM, bodies)))
     moment = Moment.BEFORE if parts["moment"] == "before" else Moment.AFTER
     problem = entry.problem or ("it has no IR dump banner" if entry.size else "it is empty")
-    banner = Banner(LLVM, moment, parts["name"], parts["name"], unit=Unit.UNSTATED)
-    return Dump(banner, path, None, f"{path}: {problem}")
+    banner = LlvmBanner(LLVM, moment, parts["name"], parts["name"])
+    return Dump(banner, path, Body(problem=f"{path}: {problem}"))

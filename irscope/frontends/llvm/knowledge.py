@@ -1,12 +1,20 @@
 """What the dumps so far show of one module, and what may have changed without showing."""
 
+import re
+
+from irscope.frontends.llvm import caveats
+from irscope.frontends.llvm.banners import Unit
 from irscope.ir.language import Language
 from irscope.ir.node import Container, Node, Piece
 from irscope.ir.revised import as_dict
-from irscope.ir.store import encode
-from irscope.readers.banner import Unit
-from irscope.readers.dump import Caveat
+from irscope.ir.store import decode, encode
+from irscope.timeline.observation import GAP, Caveat
 from irscope.timeline.trees import without_tables
+
+_GLOBAL = re.compile(rb'@(?:[\w$.-]+|"[^"\n]*")')
+_DISCARDABLE = re.compile(
+    rb"^define (?:internal|private|linkonce|available_externally)", re.MULTILINE
+)
 
 
 def functions_of(module: Container) -> dict[str, Piece]:
@@ -20,13 +28,14 @@ class Knowledge:
         self._unseen = language.unseen("")
         self.module: Container | None = None  # as last dumped
         self.functions: dict[str, Piece] = {}
+        self.dumped: set[str] = set()  # the functions that have had dumps of their own
         self.doubts: dict[str, Caveat] = {}  # why a function may have changed since its dump
-        self.ran: set[Unit | None] = set()  # the kinds of pass since the module was dumped
+        self.ran: set[Unit] = set()  # the kinds of pass since the module was dumped
 
     def learn(self, module: Container) -> None:
         self.module, self.functions = module, functions_of(self.with_machine_code(module))
         # A module pass may also edit machine code, and prints none of it.
-        self.doubts = dict.fromkeys(self._translated(), Caveat.AFTER_GAP)
+        self.doubts = dict.fromkeys(self._translated(), GAP)
         self.ran = set()
 
     def with_machine_code(self, module: Container) -> Container:
@@ -46,8 +55,29 @@ class Knowledge:
             for symbol, function in self.functions.items()
             if symbol != callee and any(map(function.text.read().__contains__, calls))
         ]
-        self.doubts.update(dict.fromkeys(callers, Caveat.AFTER_CALLEE))
+        self.doubts.update(dict.fromkeys(callers, caveats.AFTER_CALLEE))
         return callers
+
+    def unused_callees(self, old: Piece, new: Piece) -> list[str]:
+        """The functions that the inliner may have removed, once it had inlined them here."""
+        had, has = (set(_GLOBAL.findall(piece.text.read())) for piece in (old, new))
+        tables = self.module.children.values() if self.module else ()
+        code = [
+            *self.functions.values(),
+            *(t for t in tables if isinstance(t, Piece) and not t.symbol),
+        ]
+        unused = []
+        for name in sorted(had - has):
+            callee = self.functions.get(decode(name[1:].strip(b'"')))
+            if callee and _DISCARDABLE.search(callee.text.part(0, 4000)):
+                users = (
+                    piece for piece in code if piece is not callee and name in piece.text.read()
+                )
+                if not any(name in _GLOBAL.findall(piece.text.read()) for piece in users):
+                    unused.append(callee.symbol or "")
+        for symbol in unused:
+            del self.functions[symbol]
+        return unused
 
     def before(self, module: Container) -> Container:
         """The input of the pass that made `module`, less what earlier passes may have changed."""

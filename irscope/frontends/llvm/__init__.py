@@ -1,0 +1,1 @@
+"""The pass managers of opt, llc and clang."""

@@ -1,0 +1,1 @@
+"""The pass manager of mlir-opt, and of every compiler built on MLIR."""

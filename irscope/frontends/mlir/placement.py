@@ -1,0 +1,203 @@
+"""Finds the scope of each dump. A log does not record it, and nameless ops share a folder."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
+
+from irscope.frontends.mlir.banners import ScopedBanner
+from irscope.frontends.mlir.index import Index
+from irscope.frontends.mlir.namesakes import Namesakes, unplaced
+from irscope.frontends.mlir.opening import seed
+from irscope.frontends.mlir.wrappers import wrapper_of
+from irscope.ir.mlir.language import MLIR
+from irscope.ir.node import LOOSE, Container, Node, Scope, find, key_name, name_of
+from irscope.ir.wiring import equivalent
+from irscope.progress import Checkpoint, paced
+from irscope.readers.dump import Body, Dump, Moment
+from irscope.timeline.observation import Observation, Planned
+from irscope.timeline.trees import is_nameless, put
+
+_UNSEEN = MLIR.unseen("")
+_LOOSE_KEY = name_of(LOOSE, None)
+
+
+@lru_cache(maxsize=8192)
+def _folders_settle_it(folders: Scope) -> bool:
+    """A nameless module is the only body of the executable or the variant around it."""
+    return not any(
+        is_nameless(folder) and not ("builtin_module" in folder and "_executable_" in above)
+        for above, folder in zip(("", *folders), folders, strict=False)
+    )
+
+
+class Placer:
+    """One compile. A stretch is the dumps from one pass on the root to the next."""
+
+    def __init__(
+        self,
+        dumps: Sequence[Dump],
+        roots: Sequence[bool],
+        planned: Sequence[Planned],
+        *,
+        captured: bool,
+    ) -> None:
+        self._dumps, self._roots, self._captured = dumps, roots, captured
+        self._at_root = [at for at, is_root in enumerate(roots) if is_root]
+        self._plan: list[list[Planned]] = [[]]  # the nested passes of each stretch still to come
+        for entry in planned:
+            if entry.anchors:
+                self._plan[-1].append(entry)
+            else:
+                self._plan.append([])
+        self._has_results = any(dump.banner.moment is Moment.AFTER for dump in dumps)
+        self._index = Index()
+        self._is_indexed = False
+        self._seen: list[Observation] = []
+        self._start = 0  # of this stretch
+        self._ran: dict[Scope, None] = {}  # at module scope, what its passes ran on
+        self._unplaced: dict[int, list[Scope]] = {}
+        self._namesakes: Namesakes | None = None
+        self._running: dict[Scope, list[str]] = {}  # the passes that have had only Before dumps
+
+    def observations(self, number: int, checkpoint: Checkpoint) -> list[Observation]:
+        for at, dump in enumerate(paced(self._dumps, checkpoint, "placing dump")):
+            banner, body, folders = dump.banner, dump.body, dump.folders
+            is_scoped, is_gap = isinstance(banner, ScopedBanner), dump.after_gap
+            if folders is not None and _folders_settle_it(folders):
+                scope = folders
+            elif isinstance(banner, ScopedBanner):
+                scope = self._named_by(at, banner.op, name_of(banner.op, banner.symbol))
+            elif self._roots[at] or body.node is None:
+                scope = folders or ()
+            elif candidates := self._candidates(dump, body.node.op, body.node.name):
+                scope = self._choose(at, body.node, candidates)
+            else:  # made by a pass that is still running
+                host = max(self._running, key=len, default=()) if self._captured else ()
+                scope, is_gap = folders or (*host, body.node.name), True
+            around = None
+            if is_scoped and scope:
+                self._ran[scope] = None
+                around, body = Body(load=partial(_rest, body, self._ran)), _part(body, scope)
+            self._seen.append(
+                Observation(
+                    banner, body, scope, number, dump.messages,
+                    wrapper_of(banner.name, banner.options), bool(folders),
+                    _UNSEEN if is_gap else None, (), None, around, False, False, False,
+                    self._rank(banner.name, scope) if self._plan[0] else 0,
+                )
+            )  # fmt: skip
+            self._note(at, () if is_scoped else scope, scope)
+        self._end_stretch(len(self._dumps))
+        return self._seen
+
+    def _rank(self, name: str, scope: Scope) -> int:
+        places = [(entry.name, len(entry.anchors)) for entry in self._plan[0]]
+        place = (name, len(scope) - scope.count(_LOOSE_KEY))
+        return places.index(place) if place in places else 0
+
+    def _note(self, at: int, shown: Scope, scope: Scope) -> None:
+        dump, running = self._dumps[at], self._running
+        name, moment = dump.banner.name, dump.banner.moment
+        self._index.note(shown, dump.body)
+        if self._namesakes:
+            self._namesakes.review(shown, dump.body)
+        if moment is Moment.BEFORE:
+            running.setdefault(scope, []).append(name)
+        elif running and name in (stack := running.get(scope, [])):
+            del stack[len(stack) - 1 - stack[::-1].index(name) :]
+            if not stack:
+                del running[scope]
+        if self._roots[at] and not scope:
+            self._is_indexed = True
+            self._end_stretch(at + 1)
+            if moment is Moment.AFTER and () not in running:
+                self._plan = self._plan[1:] or [[]]
+
+    def _end_stretch(self, end: int) -> None:
+        for at, doubts in self._namesakes.doubts() if self._namesakes else ():
+            self._seen[at] = self._seen[at]._replace(**doubts)
+        for at, candidates in self._unplaced.items():
+            self._seen[at] = self._seen[at]._replace(**unplaced(tuple(candidates)))
+        self._start, self._namesakes, self._ran, self._unplaced = end, None, {}, {}
+
+    def _candidates(self, dump: Dump, op: str, name: str) -> list[Scope]:
+        if not self._is_indexed:
+            self._is_indexed, first = True, next(iter(self._at_root), len(self._dumps))
+            seed(self._index, self._dumps[:first], self._dumps[first : first + 1])
+        found = self._index.named(name) or self._index.named_inside_code(op, name)
+        if dump.folders is None:
+            return found
+        above = list(dump.folders[:-1])
+        return [s for s in found if [n for n in map(key_name, s[:-1]) if n != _LOOSE_KEY] == above]
+
+    def _choose(self, at: int, node: Node | None, candidates: list[Scope]) -> Scope:
+        if len(candidates) == 1 and not (node is None and self._namesakes):
+            return candidates[0]
+        if self._namesakes is None:
+            later = self._at_root[bisect_left(self._at_root, at) :][:1] if node else []
+            self._namesakes = Namesakes(
+                self._dumps[self._start : next(iter(later), None)],
+                self._index,
+                self._running,
+                [] if () in self._running else self._plan[0],  # a wrapper's passes are not in it
+                in_order=self._captured or node is None,
+                has_results=self._has_results,
+            )
+        return self._namesakes.choose(at, self._dumps[at], node, candidates)
+
+    def _named_by(self, at: int, op: str, name: str) -> Scope:
+        """At module scope threads are off, and the dumps around a pass show which op it changed."""
+        dump = self._dumps[at]
+        if (root := dump.body.node) is None:
+            return dump.folders or ()
+        self._index.note((), dump.body)
+        self._is_indexed = True
+        candidates = self._candidates(dump, op, name)
+        if dump.folders and len(candidates) > 1:  # files were overwritten, so no two are neighbours
+            self._unplaced[at] = candidates
+            self._ran.update(dict.fromkeys(candidates))
+            return candidates[0]
+        may_be_root = name == root.name and dump.folders is None
+        is_after = dump.banner.moment is Moment.AFTER
+        for scope in reversed(self._running if is_after else {}):
+            fits = scope in candidates or (may_be_root and not scope)
+            if fits and self._running[scope][-1] == dump.banner.name:
+                return scope
+        pair = self._dumps[max(0, at - is_after) : at - is_after + 2]
+        old, new = pair[0].body.node, pair[-1].body.node
+        changed = [s for s in candidates if not _same(find(old, s), find(new, s))]
+        is_confined = may_be_root and _same(
+            *(_rest(d.body, changed[:1]) for d in (pair[0], pair[-1]))
+        )
+        if not candidates or (may_be_root and not (is_confined and self._goes_on(at, candidates))):
+            return ()
+        return self._choose(at, None, changed if len(changed) == 1 else candidates)
+
+    def _goes_on(self, at: int, inner: list[Scope]) -> bool:
+        """A banner cannot tell the root from a nameless module, but siblings run the same passes."""
+        own, ran = self._dumps[at].banner, self._seen[self._start :]
+        alike = [s.scope for s in ran if (s.banner.name, s.banner.moment) == (own.name, own.moment)]
+        begun = {seen.scope[: len(scope)] for seen in ran for scope in inner} & set(inner)
+        if alike:
+            return any(s not in alike and len(s) == len(alike[-1]) for s in inner)
+        following = (dump.banner for dump in self._dumps[at + 1 : at + 3])
+        is_on_sibling = any(
+            other.name == own.name and other.op != own.op
+            for other in following
+            if isinstance(other, ScopedBanner) and isinstance(own, ScopedBanner)
+        )
+        return is_on_sibling or (bool(begun) and len(begun) < len(inner))
+
+
+def _part(whole: Body, scope: Scope) -> Body:
+    return Body(load=lambda: find(whole.node, scope))
+
+
+def _rest(whole: Body, ran: Iterable[Scope]) -> Node | None:
+    """The program less the ops that may be at any point in their passes."""
+    root = whole.node
+    return put(root, [(scope, _UNSEEN) for scope in ran]) if isinstance(root, Container) else None
+
+
+def _same(old: Node | None, new: Node | None) -> bool:
+    return equivalent(old, new) if old and new else old is new

@@ -1,0 +1,65 @@
+"""The reports of --dump-pass-pipeline and --mlir-timing."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from irscope.ir.store import Store, decode, encode
+from irscope.readers.messages import Message, message
+from irscope.timeline.observation import Planned
+
+_PIPELINE = re.compile(r"^Pass Manager with \d+ passes:\n(\S.*(?:\n(?: .*|\)))*)\n*", re.MULTILINE)
+_TIMING = re.compile(
+    r"^===-+===\n +\.\.\. Execution time report \.\.\.\n===-+===\n(?s:.*?)%\) +Total$", re.MULTILINE
+)
+_TIMED_PASS = re.compile(
+    r"^ *(\d+\.\d+) \( *[\d.]+%\)(?: +[\d.]+ \( *[\d.]+%\))? +(.+)$", re.MULTILINE
+)
+_PIPELINE_TOKEN = re.compile(r"[\w.:-]+|\S")
+
+
+def pipeline_in(messages: Sequence[Message]) -> list[Planned] | None:
+    """A pass manager prints its pipeline as it starts."""
+    for said in reversed(messages):
+        data = said.text.read()
+        if b"Pass Manager with" in data and (found := _PIPELINE.findall(decode(data))):
+            return list(_passes(found[-1]))
+    return None
+
+
+def times_in(messages: Sequence[Message]) -> list[tuple[str, float]]:
+    reports = (_TIMING.search(decode(said.text.read())) for said in messages[-2:])
+    found = next(filter(None, reports), None)
+    return [(title, float(time)) for time, title in _TIMED_PASS.findall(found[0])] if found else []
+
+
+def less_reports(messages: tuple[Message, ...], store: Store) -> tuple[Message, ...]:
+    kept = []
+    for said in messages:
+        data = said.text.read()
+        has_report = b"Pass Manager with" in data or b"Execution time report" in data
+        kept.append(message(encode(without_reports(decode(data))), store) if has_report else said)
+    return tuple(filter(None, kept))
+
+
+def without_reports(text: str) -> str:
+    return _TIMING.sub("", _PIPELINE.sub("", text))
+
+
+def _passes(pipeline: str) -> Iterator[Planned]:
+    name, options, depth, start = "", "", 0, 0
+    anchors: list[str] = []
+    for token in _PIPELINE_TOKEN.finditer(pipeline):
+        text = token[0]
+        if text == "{":
+            depth, start = depth + 1, start if depth else token.end()
+        elif text == "}":
+            depth, options = depth - 1, " ".join(pipeline[start : token.start()].split())
+        elif depth:
+            continue
+        elif text in ",()":
+            if name and text != "(":
+                yield Planned(name, options, tuple(anchors[1:]))
+            anchors = [*anchors, name] if text == "(" else anchors[: -1 if text == ")" else None]
+            name = options = ""
+        else:
+            name = text

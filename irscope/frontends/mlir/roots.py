@@ -1,0 +1,80 @@
+"""Finds the dumps of whole programs in a log, where inner modules print just like outer ones."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from irscope.frontends.mlir.banners import ScopedBanner
+from irscope.ir.mlir.ops import MODULE
+from irscope.ir.node import Container
+from irscope.ir.similarity import overlap
+from irscope.readers.dump import Dump, Moment
+
+
+def root_dumps(dumps: Sequence[Dump]) -> list[bool]:
+    """One more blank line marks them, unless it was lost or --mlir-print-local-scope left it out."""
+    roots = [bool(dump.top_level) or isinstance(dump.banner, ScopedBanner) for dump in dumps]
+    containers = {
+        at: node
+        for at, dump in enumerate(dumps)
+        if (dump.folders is None or dump.banner.moment is Moment.INPUT)
+        and isinstance(node := dump.body.node, Container)
+    }
+    has_marks = any(roots[at] for at in containers if dumps[at].folders is None)
+    # The blank lines at the very end of a log are often trimmed.
+    unmarked = {
+        at: node
+        for at, node in containers.items()
+        if node.op == MODULE
+        and not roots[at]
+        and not (has_marks and dumps[at].top_level is False and at < len(dumps) - 1)
+    }
+    if not unmarked:
+        return roots
+    paths = cache(_paths)
+    marked = (node for at, node in containers.items() if roots[at])
+    root = next(marked, None) or max(unmarked.values(), key=_height)
+    if not has_marks and _is_inner(root, set(containers.values())):
+        return roots
+    since: set[Container] = set()  # the ops inside the root that have been dumped since it was
+    for at, node in containers.items():
+        if at in unmarked and node.name == root.name:
+            rivals = [m for held in (root, *since) for m in _inner(held) if m.name == node.name]
+            best = max((overlap(paths(node), paths(rival)) for rival in rivals), default=-1)
+            is_doubted = has_marks and dumps[at].top_level is False and bool(rivals)
+            roots[at] = overlap(paths(node), paths(root)) >= best and not is_doubted
+        root, since = (node, set()) if roots[at] else (root, since | {node})
+    return roots
+
+
+def _is_inner(module: Container, dumped: set[Container]) -> bool:
+    """No root was dumped if the outermost module lies in another op, or has siblings."""
+    others = (other for other in dumped if other.name != module.name)
+    held = {inner.name for node in dumped if node.name == module.name for inner in _inner(node)}
+    around = (
+        o for o in others if any(i.symbols & module.symbols for i in _inner(o) if i.op == MODULE)
+    )
+    siblings = (
+        o for o in dumped if o.op == MODULE and o.name != module.name and o.name not in held
+    )
+    return any(o.name not in held for o in around) or any(siblings)
+
+
+def _inner(node: Container) -> Iterator[Container]:
+    for child in node.children.values():
+        if isinstance(child, Container):
+            yield child
+            yield from _inner(child)
+
+
+def _height(module: Container) -> int:
+    inner = (child for child in module.children.values() if isinstance(child, Container))
+    return 1 + max(map(_height, inner), default=0)
+
+
+def _paths(node: Container) -> frozenset[object]:
+    """Where each op stands, by its symbol, which a lowering leaves as it is."""
+    found: set[object] = {()}
+    for key, child in node.children.items():
+        below = _paths(child) if isinstance(child, Container) else [()]
+        found.update((child.symbol or key, path) for path in below)
+    return frozenset(found)

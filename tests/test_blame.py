@@ -59,7 +59,10 @@ def test_moves_take_no_blame_and_functions_are_followed_to_another_op(tmp_path):
 
 
 def test_blame_warns_of_a_pass_that_is_blurred_by_another(real_dumps):
-    assert "inline may have run" in call("blame", 9, real_dumps("iree/small-log-st.log")).err
+    assert (
+        "10 inline, or a pass that it ran"
+        in call("blame", 9, real_dumps("iree/small-log-st.log")).err
+    )
 
 
 def test_the_history_of_a_line(located):

@@ -31,7 +31,7 @@ def is_restored(terminal):
 def test_the_main_job(tmp_path):
     with Terminal(dump_tree(tmp_path / "dumps", SOURCE, MATMUL), size=(80, 24)) as terminal:
         terminal.wait("2 of 5 changed")
-        terminal.press("/memref.alloca", "introduced by 4 convert-vector-to-scf")
+        terminal.press("/memref.alloca", "first appears after 4 convert-vector-to-scf")
         terminal.press(ENTER, "= memref.alloca()")
         terminal.resize(200, 50)
         terminal.wait("details")
@@ -76,7 +76,7 @@ def test_a_pipe_is_browsable_while_it_streams():
         os.close(reader)
         pipe.write(log[:cut])
         terminal.wait("of 4 changed…")
-        terminal.press("/memref.alloca", "introduced by 4")
+        terminal.press("/memref.alloca", "first appears after 4")
         pipe.write(log[cut:])
         pipe.close()
         terminal.wait("2 of 5 changed")

@@ -23,7 +23,7 @@ def test_matmul_allocas(matmul_tree):
     assert counts("memref.alloca", matmul_tree) == [0, 0, 0, 4, 4]
     lines = call("who", "memref.alloca", matmul_tree).out.splitlines()
     assert lines[4].split() == ["4", "convert-vector-to-scf", "4", "+4"]
-    assert lines[-1] == "memref.alloca: introduced by 4 convert-vector-to-scf."
+    assert lines[-1] == "memref.alloca: first appears after 4 convert-vector-to-scf."
 
 
 def test_fusion_copy(dump):

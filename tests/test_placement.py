@@ -23,7 +23,6 @@ MODES = {
     "after": [AFTER],
     "before": [BEFORE],
     "both": [BEFORE, AFTER],
-    "changes": [AFTER, ON_CHANGE],
     "module-scope": [AFTER, MODULE_SCOPE],
     "module-scope-before": [BEFORE, MODULE_SCOPE],
     "module-scope-both": [BEFORE, AFTER, MODULE_SCOPE],
@@ -65,6 +64,21 @@ def assert_placed_like_the_tree(work, *flags):
 @pytest.mark.parametrize("mode", MODES)
 def test_each_dump_lands_in_its_own_function(tmp_path, mode, seed):
     assert_placed_like_the_tree(namesakes(tmp_path, seed), ONE_THREAD, *MODES[mode])
+
+
+@pytest.mark.parametrize("clones", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_with_only_changes_printed_each_dump_is_in_its_place_or_flagged(tmp_path, seed, clones):
+    work = namesakes(tmp_path, seed, clones=clones)
+    in_tree, _ = dumps_by_scope(work.tree(tmp_path / "tree", AFTER, ON_CHANGE))
+    for step in timeline_of(work.log(tmp_path / "log", AFTER, ON_CHANGE)):
+        for seen in (seen for run in step.runs for seen in run.dumps):
+            if seen.caveat:
+                assert "ambiguous" in str(step.notes)
+                assert not step.complete
+            else:
+                text = b"".join(text_blocks(seen.node))
+                assert (step.name, text) in [dump[1:] for dump in in_tree[seen.scope]]
 
 
 @pytest.mark.parametrize("mode", ["after", "both"])

@@ -79,7 +79,7 @@ class Judge:
 
     def findings(self):
         """Each source's first false claim, and how many rows were plain or flagged."""
-        wrong, rows = [], Counter()
+        wrong, rows, has_inner_modules = [], Counter(), self.states[0].count("module") > 1
         for name, request in self.sources():
             if (
                 name == "command"
@@ -96,13 +96,14 @@ class Judge:
             ledger = Ledger(timeline)
             counts = {text: search(ledger, Query(text, Mode.LITERAL)) for text in NEEDLES}
             claim = self._false_claim(timeline, counts)
-            if claim and name.startswith("module-scope") and self.states[0].count("module") > 1:
+            if claim and ("module-scope" in name or "changes" in name) and has_inner_modules:
                 claim = self._false_credit(timeline, counts)
             wrong += [f"{name}: {claim}"] * bool(claim)
         return wrong, rows
 
     def _false_credit(self, timeline, counts):
-        """A banner cannot tell a nameless module from the root, so one pass may take several rows."""
+        """For dumps that fix neither the order nor the number of rows: a banner cannot tell a
+        nameless module from the root, and changes to two modules do not say which came first."""
         passes = [step for step in timeline if step.index]
         if passes[-1].complete and self.normal(passes[-1].after.text()) != self.normal(
             self.states[-1]
@@ -129,6 +130,8 @@ class Judge:
             if step.index == 0:
                 if step.complete and self.normal(step.after.text()) != self.normal(self.states[0]):
                     return "row 0 is not the input"
+            elif step.certainty == "unknown" and not step.complete:
+                continue
             elif not (step.wrapper or first.inside or first.is_interlude):
                 # A dump that is flagged as misplaced may have split a pass into two rows.
                 later = range(at * step.complete, len(self.states) - 1)

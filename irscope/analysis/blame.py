@@ -12,6 +12,7 @@ from irscope.forked import may_use_both_cores, on_both_cores
 from irscope.ir.node import Container, Piece, Scope
 from irscope.ir.sequences import load_aligner
 from irscope.progress import Checkpoint, unattended
+from irscope.timeline.certainty import Certainty
 from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
 
@@ -24,7 +25,13 @@ class Credit(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.step.index} {'(first seen)' if self.first_seen else self.step.name}"
+        if self.first_seen:
+            return f"{self.step.index} (first seen)"
+        return f"{self.step.wrapper.label} or inside" if self.step.wrapper else self.step.label
+
+    @property
+    def certainty(self) -> Certainty:
+        return Certainty.UNKNOWN if self.first_seen else self.step.certainty
 
 
 class Transition(NamedTuple):
@@ -45,7 +52,7 @@ def transitions(timeline: Timeline, through: Step, focus: Focus = EVERYTHING) ->
             found.append(
                 Transition(Credit(step, step.verdict is not Status.INPUT), previous, baseline)
             )
-            found.append(Transition(Credit(step, first_seen=False), baseline, after))
+            found.append(Transition(Credit(step, step.is_void), baseline, after))
             previous = after
     return [move for move in found if move.old is not move.new]
 
@@ -70,6 +77,20 @@ def blame(
         for opener, closer in _braces(side.piece):
             credits[side.line + closer] = credits[side.line + opener]
     return credits
+
+
+def credits_on(
+    shown: Container, root: Container, credits: list[Credit], step: Step
+) -> list[Credit]:
+    """The credits of `root`, for the same program filled in with what another shows."""
+    if shown is root:
+        return credits
+    moved = [Credit(step, first_seen=True)] * shown.line_count
+    for old, new, _ in pair_pieces(root, shown, everything=True):
+        if old and new and old.piece.text is new.piece.text:
+            size = new.piece.line_count
+            moved[new.line : new.line + size] = credits[old.line : old.line + size]
+    return moved
 
 
 def _trace(

@@ -24,7 +24,7 @@ class Compared(NamedTuple):
     left: Step | None
     right: Step | None
     diff: Diff | None  # from left to right; None until both runs have begun
-    differs: bool
+    differs: bool | None  # None where no difference shows, but a result is not known
 
     @property
     def step(self) -> Step:
@@ -57,7 +57,7 @@ class Comparison(NamedTuple):
     def reunion(self) -> Compared | None:
         """The first row, after the runs part, at which they are equal again."""
         parted = next((at for at, row in enumerate(self.rows) if row.differs), len(self.rows))
-        return next((row for row in self.rows[parted:] if not row.differs), None)
+        return next((row for row in self.rows[parted:] if row.differs is False), None)
 
 
 def compare(
@@ -67,16 +67,27 @@ def compare(
     right.read_all(checkpoint)
     rows: list[Compared] = []
     old = new = None
+    parted = False
     for first, second in _aligned(_rows(left, right), _rows(right, left), checkpoint):
         checkpoint(f"comparing row {len(rows) + 1}")
         old, new = first.after if first else old, second.after if second else new
         diff = Diff.between(old, new, focus) if old and new else None
         differs = diff is not None and _differs(diff, rows[-1] if rows else None)
         stops = [step is not None and step.verdict in _STOPPED for step in (first, second)]
-        rows.append(Compared(first, second, diff, differs or stops[0] != stops[1]))
+        differs = differs or stops[0] != stops[1]
+        is_unknown = any(_is_unknown(step, has_parted=parted) for step in (first, second) if step)
+        rows.append(Compared(first, second, diff, None if is_unknown and not differs else differs))
+        parted = differs or (parted and is_unknown)
     if _brackets_passes(left) != _brackets_passes(right):
         rows = _without_unseen_edits(rows)
     return Comparison(rows)
+
+
+def _is_unknown(step: Step, *, has_parted: bool) -> bool:
+    """What is out of date counts as equal, and may be just where the runs differed."""
+    outcome = step.outcome
+    is_stale = outcome.after.trusted is not outcome.after.root
+    return outcome.unknown_result or bool(outcome.missing) or (has_parted and is_stale)
 
 
 def _brackets_passes(run: Timeline) -> bool:
@@ -115,7 +126,7 @@ def _differs(diff: Diff, last: Compared | None) -> bool:
     """Most rows move neither program, and most of the rest move one function."""
     if last and last.diff:
         if diff.old is last.diff.old and diff.new is last.diff.new:
-            return last.differs
+            return bool(last.differs)
         left, right = _moved(last.diff.old, diff.old), _moved(last.diff.new, diff.new)
         if left is not None and right is not None and not (last.differs or diff.focus.location):
             before, after = diff.old.children, diff.new.children

@@ -13,6 +13,8 @@ _ALIAS_OR_NAME = re.compile(
     r"((?<![\w(])[#!][A-Za-z_][\w$-]*(?![\w.<])|(?<=\()#[A-Za-z_][\w$-]*(?![\w.<])|%[\w$-]+(?:#\d+)?)"
 )
 _ANY_NAME = r"%[\w$.-]+(?:#\d+)?"
+# An escape or a class, whose `^` is something else, or an anchor with no indentation after it.
+_LINE_START = re.compile(r"\\.|\[\^?\]?(?:\\.|[^]])*\]|\(\?<[=!]\^|(\^)(?! |\\s)")
 _REGEX_SYNTAX = re.compile(r"[][\\.^$*+?{}()|]")
 
 
@@ -49,8 +51,8 @@ class Matcher:
                 parts[at] = f"(?-i:{re.escape(aliases[part])})"
             elif at % 2 and query.any_names and part.startswith("%"):
                 parts[at] = _ANY_NAME
-            elif not regex:
-                parts[at] = re.escape(part)
+            else:
+                parts[at] = _LINE_START.sub(_past_indentation, part) if regex else re.escape(part)
         self.source = encode("".join(parts))
         # The text itself, if the pattern only matches it, a character at a time. Such a pattern
         # cannot run away, and cannot match more when more is typed.
@@ -109,6 +111,10 @@ class Matcher:
         if len(data) != len(line):
             spans = [(len(decode(data[:start])), len(decode(data[:end]))) for start, end in spans]
         return [(start, end) for start, end in spans if end > start]
+
+
+def _past_indentation(found: re.Match[str]) -> str:
+    return r"(?:^ *+)" if found[1] else found[0]
 
 
 def _runaway(error: Exception) -> IrscopeError:

@@ -69,22 +69,26 @@ class Search:
     @cached_property
     def story(self) -> list[str]:
         """Where the text came from and where it went, crediting only what is known."""
+        beginning, *ending = self.ends_of_story
+        deltas, origin = self.totals.deltas, self.origin
+        adders = [at for at in compress(count(), deltas) if deltas[at] > 0]
+        if origin and origin.delta == origin.count:
+            del adders[0]  # already named
+        most = map(self._row, sorted(nlargest(_MOST_PASSES_NAMED, adders, key=deltas.__getitem__)))
+        added = [f"{attribution(row.step, Event.ADDED)} (+{row.delta})" for row in most]
+        if len(adders) > len(added):
+            added[-1] += f", and in {len(adders) - len(added)} more"
+        return [beginning, *added, *ending]
+
+    @cached_property
+    def ends_of_story(self) -> list[str]:
         origin, end = self.origin, self.end
         if origin is None:
             return ["no matches", *self._why_none()]
+        is_own = origin.delta == origin.count
+        clauses = [attribution(origin.step, Event.INTRODUCED, explained=is_own)]
         if origin.step.verdict is Status.INPUT:
             clauses = ["already in the input"]
-        else:
-            is_own = origin.delta == origin.count
-            clauses = [attribution(origin.step, Event.INTRODUCED, explained=is_own)]
-        deltas = self.totals.deltas
-        adders = [at for at in compress(count(), deltas) if deltas[at] > 0]
-        if origin.delta == origin.count:
-            del adders[0]  # already named
-        most = map(self._row, sorted(nlargest(_MOST_PASSES_NAMED, adders, key=deltas.__getitem__)))
-        clauses += [f"{attribution(row.step, Event.ADDED)} (+{row.delta})" for row in most]
-        if len(adders) > _MOST_PASSES_NAMED:
-            clauses[-1] += f", and in {len(adders) - _MOST_PASSES_NAMED} more rows"
         if end:
             clauses.append(attribution(end.step, Event.REMOVED, explained=(end.delta or 0) < 0))
         return clauses
@@ -95,7 +99,7 @@ def search(
 ) -> Search:
     """`last` is the search before, which rules out most pieces while a query is being typed."""
     aliases = ledger.timeline.library.aliases.values
-    if query.mode is not Mode.REGEX:
+    if query.mode is Mode.LITERAL or (query.mode is Mode.AUTO and query.text != "."):
         matcher = Matcher(query, aliases, regex=False)
         per_piece = _count(ledger, matcher, _candidates(ledger, matcher, last), checkpoint)
         if query.mode is Mode.LITERAL or any(per_piece) or not query.could_be_regex:

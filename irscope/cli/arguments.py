@@ -9,7 +9,9 @@ from irscope.errors import IrscopeError
 
 BROWSE = "browse"
 _SOURCE_HELP = "a dump tree, a folder of numbered files, a log, IR files in order, - or -- COMMAND"
-_PASS_HELP = "a row number, a pass name, cse:2 for the second cse, or a print-ir label"
+_PASS_HELP = (
+    "a row number, a pass name, cse:2 for the second cse, first, last, failed, or a print-ir label"
+)
 _EXAMPLES = """\
 examples:
   irscope demo                                  browse bundled dumps; no compiler needed

@@ -47,6 +47,7 @@ def _json(credit: Credit) -> dict[str, object]:
         "index": credit.step.index,
         "pass": None if credit.first_seen else credit.step.name,
         "first_seen": credit.first_seen,
+        "certainty": credit.certainty,
     }
 
 

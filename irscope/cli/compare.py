@@ -11,6 +11,11 @@ from irscope.render.text import Line, visible
 from irscope.workspace.opening import source_for
 
 DIFFERENT = 1
+_VERDICTS = {
+    True: ("different", "removed"),
+    False: ("the same", "muted"),
+    None: ("unknown", "warning"),
+}
 
 
 def run(invocation: Invocation) -> int:
@@ -59,5 +64,5 @@ def _cells(row: Compared) -> list[Line]:
     return [
         *([(str(step.index) if step else "", "muted")] for step in (row.left, row.right)),
         [(visible(row.step.name), "")],
-        [("different", "removed") if row.differs else ("the same", "muted")],
+        [_VERDICTS[row.differs]],
     ]

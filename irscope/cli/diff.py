@@ -3,14 +3,21 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from irscope.analysis.diff import Diff, Kind
+from irscope.analysis.diff import Diff, Kind, Stats
+from irscope.analysis.status import status_in
 from irscope.cli.invocation import Invocation
 from irscope.cli.printing import print_document
+from irscope.ir.store import decode
 from irscope.render.document import Document, Row
 from irscope.render.layout import Layout, lay_out
 from irscope.render.piece_lines import lines_of
 from irscope.render.rows import stats_line
 from irscope.render.text import visible
+from irscope.timeline.step import Status, Step
+
+_NOTHING = {Status.UNKNOWN: "unknown", Status.INPUT: "first seen"}
+# An error's notes can hold the whole program.
+_MESSAGE_LINES = 12
 
 
 def run(invocation: Invocation) -> int:
@@ -32,17 +39,30 @@ def run(invocation: Invocation) -> int:
     document = lay_out(diff, layout, invocation.checkpoint)
     invocation.report_notes(last)
     stats = diff.stats()
+    status = status_in(last, invocation.focus) if first is None else _status_of_range(last, stats)
+    messages = [decode(said.text.read()) for said in last.messages]
     if options.json:
-        output.json({**stats._asdict(), "hunks": list(hunks(document))})
+        facts = {"status": status, "messages": messages, "hunks": list(hunks(document))}
+        output.json(stats._asdict() | facts)
         return 0
-    nothing = last.translation or (
-        "no changes" if first or last.outcome.comparable else "first seen"
-    )
+    has_stopped = status in (Status.FAILED, Status.CRASHED)
+    nothing = "" if has_stopped else last.translation or _NOTHING.get(status, "no changes")
     counts = stats_line(stats, words=True) or [(f" {nothing}", "muted")]
-    output.lines([[(visible(title), "strong"), (" ", ""), *counts]])
+    verdict = [(f" {status}", "error")] * has_stopped
+    output.lines([[(visible(title), "strong"), (" ", ""), *verdict, *counts]])
+    for said in messages if has_stopped else ():
+        output.lines([(visible(line), "error")] for line in said.split("\n")[:_MESSAGE_LINES])
     if any(stats) or diff.focus.location:
         print_document(output, document, locations=options.locations, raw=options.raw)
     return 0
+
+
+def _status_of_range(last: Step, stats: Stats) -> Status:
+    if last.verdict in (Status.FAILED, Status.CRASHED):
+        return last.verdict
+    if any(stats):
+        return Status.CHANGED
+    return Status.UNKNOWN if last.outcome.unknown_result else Status.UNCHANGED
 
 
 def hunks(document: Document) -> Iterator[dict[str, object]]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from irscope.analysis.ledger import Ledger
-from irscope.analysis.search import Search, search
-from irscope.cli.invocation import Invocation, row_json
+from irscope.analysis.ledger import Count, Ledger
+from irscope.analysis.search import search
+from irscope.cli.invocation import Invocation, certainty_json, row_json
 from irscope.cli.output import header
 from irscope.errors import IrscopeError
 from irscope.render.summary import delta_part, heat, pass_name
@@ -24,39 +24,46 @@ def run(invocation: Invocation) -> int:
     invocation.report_problems(ledger.timeline)
     invocation.report_doubts(row.step for row in found.counts if row.delta)
     status = 0 if found.peak else NOTHING_FOUND
+    rows = _changes(found.counts) if options.changes else found.counts
     if options.json:
-        output.json(
-            [
-                row_json(row.step)
-                | {"count": row.count, "delta": row.delta, "complete": row.step.complete}
-                for row in found.counts
-            ]
-        )
+        output.json(list(map(_json, rows)))
         return status
-    output.table(_table(found, changes_only=options.changes), right=[0, 2, 3])
+    output.table(_table(rows, found.peak), right=[0, 2, 3])
     mode = " (as a regex)" if found.matcher.is_regex else ""
     story = f"{mode}: {'; '.join(found.story)}."
     output.lines([[], [(visible(options.query), "strong"), (visible(story), "")]])
     return status
 
 
-def _table(found: Search, *, changes_only: bool) -> Iterator[list[Line]]:
+def _changes(rows: list[Count]) -> list[Count]:
+    before = [0, *(row.count for row in rows)]
+    return [
+        row for row, count in zip(rows, before, strict=False) if row.delta or row.count != count
+    ]
+
+
+def _json(row: Count) -> dict[str, object]:
+    counted = {"count": row.count, "delta": row.delta, "complete": row.step.complete}
+    return row_json(row.step) | counted | certainty_json(row.step)
+
+
+def _table(rows: list[Count], peak: int) -> Iterator[list[Line]]:
     yield header("row", "pass", "lines", "change")
     previous = 0
-    for row in found.counts:
+    for row in rows:
         step, count, delta = row.step, row.count, row.delta
-        if count != previous or delta or not (changes_only or _is_idle(step)):
+        if count != previous or delta or not _is_idle(step):
             change = [delta_part(row)]
             if count - previous != (delta or 0) and step.index > 0:
                 change.append((" ?" if delta else "?", "warning"))
             yield [
                 [(str(step.index), "muted")],
                 [(pass_name(step), "strong" if delta else "")],
-                [(str(count), heat(count, found.peak))],
+                [(str(count), heat(count, peak))],
                 change,
             ]
         previous = count
 
 
 def _is_idle(step: Step) -> bool:
-    return step.is_wrapper and step.status is Status.UNCHANGED
+    return step.is_wrapper and not step.shares_its_edits and step.status is Status.UNCHANGED

@@ -12,6 +12,7 @@ from irscope.compiler.tool import complaint
 from irscope.errors import IrscopeError
 from irscope.ir.wiring import equivalent
 from irscope.progress import Checkpoint, unattended
+from irscope.timeline.certainty import Certainty, reservation
 from irscope.timeline.program import Program
 from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
@@ -43,8 +44,8 @@ class Bisection:
             return f"The test already fails at the first row that can be tested, {named}."
         if self.suspects:
             return f"The test first fails after {named}, but could not be run after {others}."
-        if around := self.culprit.wrapper:
-            return f"The test first fails after {named}; {around.name} around it may be to blame."
+        if self.culprit.certainty is Certainty.SHARED:
+            return f"The test first fails after {named}; {reservation(self.culprit)}."
         if self.culprit.status is Status.UNKNOWN or self.culprit.has_unexplained():
             return (
                 f"The test first fails after {named}; passes that were not dumped may be to blame."

@@ -55,11 +55,10 @@ def text_similarity(first: Node, second: Node) -> float:
     return sum(map(overlap, _features(first), _features(second))) / 2
 
 
-def own_lines(node: Node, source: Node, others: list[Node]) -> bool:
-    """Whether, against each of the others, the node keeps lines of the source and none of theirs."""
-    lines, own = _features(node)[0], _features(source)[0]
-    rivals = (_features(other)[0] for other in others)
-    return all(lines & own > lines & theirs for theirs in rivals)
+def own_lines(node: Node, source: Node, other: Node) -> bool:
+    """Whether the node has lines that only the source has, and none that only the other has."""
+    lines = _features(node)[0]
+    return lines & _features(source)[0] > lines & _features(other)[0]
 
 
 def masked_lines(piece: Piece) -> set[bytes]:

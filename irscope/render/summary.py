@@ -3,7 +3,7 @@
 from irscope.analysis.compare import Comparison
 from irscope.analysis.ledger import Count
 from irscope.readers.messages import Severity
-from irscope.render.text import Part, shorten, signed, visible
+from irscope.render.text import Part, plural, shorten, signed, visible
 from irscope.timeline.step import Status, Step
 
 HEAT_LEVELS = 5
@@ -26,7 +26,8 @@ SEVERITY_ROLES = {
 
 def is_idle_wrapper(step: Step) -> bool:
     """It only ran other passes, and they have rows of their own."""
-    return step.is_wrapper and step.known_status is Status.UNCHANGED and not step.messages
+    is_quiet = step.is_wrapper and not (step.messages or step.shares_its_edits)
+    return is_quiet and step.known_status is Status.UNCHANGED
 
 
 def pass_name(step: Step) -> str:
@@ -51,7 +52,9 @@ def duration(seconds: float) -> str:
 def comparison_story(comparison: Comparison) -> str:
     parted, met = comparison.first_divergence, comparison.reunion
     if parted is None:
-        return "The runs do not diverge."
+        unknown = sum(row.differs is None for row in comparison.rows)
+        gaps = f" in what was dumped, which leaves {plural(unknown, 'row')} unknown" * bool(unknown)
+        return f"The runs do not diverge{gaps}."
     alone = (
         ""
         if parted.left and parted.right

@@ -55,6 +55,7 @@ def _with_input(rows: list[Row]) -> list[Row]:
     for run in rows[0]:
         if seen := next(iter(run.entered), run.before):
             inputs.append(Run(banner, seen.scope, run.compile, after=seen))
+    inputs = [run for run in inputs if not run.scope][:1] or inputs
     return [inputs, *rows] if inputs else rows
 
 
@@ -128,6 +129,7 @@ def _link(steps: list[Step]) -> None:
     for step in steps:
         if hosts and (host := next((r.inside for r in step.runs if r.is_blurred), None)):
             step.wrapper = hosts[host]
+            step.wrapper.shares_its_edits = True
         if step.compile not in compiles:
             compiles.add(step.compile)
             step.remarks += (f"compile {step.compile} begins here, on another program",)

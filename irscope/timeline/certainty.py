@@ -22,7 +22,7 @@ class Event(StrEnum):
     INTRODUCED = "introduced|first appears|first seen at"
     ADDED = "added|more appear|more seen at"
     REMOVED = "last removed|is gone|gone by"
-    CHANGED = "changed|differs|differs at"
+    CHANGED = "changed|the change shows|a change shows at"
 
 
 def attribution(step: Step, event: Event, *, explained: bool = True) -> str:

@@ -7,7 +7,6 @@ from irscope.timeline.runs import Run
 from irscope.timeline.trees import (
     Update,
     anything_known,
-    completed,
     overwritten,
     put,
     without_tables,
@@ -40,15 +39,15 @@ def infer_results(rows: list[Row]) -> None:
         named = [*named, named_scopes(row)] if row[0].scope and row[0].dumps[0].by_name else []
         for run in row:
             if run.after is None:
-                run.inferred = _result(run, find(program, run.scope), side_effects=side_effects)
+                shown = run.before.result if run.before and not run.is_wrapper else None
+                seen = (shown.node if shown else None) or find(program, run.scope)
+                run.inferred = _result(run, seen, side_effects=side_effects)
             # What a wrapper began with is put back at the first pass that it ran.
             if not (run.is_wrapper and run.before):
                 updates.append(_sighting(run.before, unseen) if run.before else (run.scope, unseen))
             elif run.after:
                 updates.append(_sighting(run.after, unseen))
         first = row[0].before
-        if first and first.around and first.around.node and not first.has_side_effects:
-            updates.insert(0, ((), completed(program, first.around.node)))
         for run in row:
             updates += [_sighting(seen, unseen) for seen in reversed(run.entered)]
             updates += [(scope, unseen) for scope in (run.before.stale if run.before else ())]

@@ -52,6 +52,7 @@ class Observation(NamedTuple):
     # The pass may add to the program's tables, or remove other scopes, without printing that.
     has_side_effects: bool = False
     rank: int = 0  # orders passes that have no scope in common, where the source says how
+    result: Body | None = None  # of a pass with no After dump, where the very next dump shows it
     group: object = None  # shared by scopes that one pass ran on together, and must stay in order
 
     @property

@@ -149,6 +149,9 @@ class Replay:
             if anything_known(node)
         ]
         root = put(program.root, shown) if trusted.partial else trusted
+        if trusted.seen and any(find(program.root, scope) is None for scope, _ in shown):
+            ordered = completed(trusted, root)  # what is new takes the place that was kept for it
+            root = ordered if isinstance(ordered, Container) else root
         return Program(root, trusted, self._constants)
 
 

@@ -41,6 +41,7 @@ class Step:
         seen = row[0].after or row[0].before
         self.is_wrapper = row[0].is_wrapper or bool(seen and seen.wrapper)
         self.wrapper: Step | None = None  # the pass whose own edits may be mixed into this row
+        self.shares_its_edits = False  # it is some other row's wrapper
         self.is_next = bool(seen and seen.is_next)  # no pass ran unprinted before it
         self.is_milestone = banner.moment is Moment.MILESTONE
         # The status where it does not depend on the IR.
@@ -101,22 +102,22 @@ class Step:
             return Status.CHANGED
         if outcome.unknown_result or outcome.missing or self.has_unexplained(scope):
             return Status.UNKNOWN
-        is_void = any(caveat.voids_diff for caveat in self.caveats)
-        return Status.UNKNOWN if is_void or not outcome.comparable else Status.UNCHANGED
+        return Status.UNKNOWN if self.is_void or not outcome.comparable else Status.UNCHANGED
 
     @cached_property
     def certainty(self) -> Certainty:
         """How far the row's diff is known to be its pass's work. The notes say what is left out."""
         if self.verdict is Status.INPUT:
             return Certainty.PROVEN
-        caveats = self.caveats
         status = self.status_of(()) if self.verdict else self.status
         is_shown = self.outcome.comparable or self._is_translated(())
-        if status is Status.UNKNOWN or not is_shown or any(c.voids_diff for c in caveats):
+        if status is Status.UNKNOWN or not is_shown or self.is_void:
             return Certainty.UNKNOWN
-        if self.wrapper or any(caveat.shared_with for caveat in caveats):
+        if self.wrapper or any(caveat.shared_with for caveat in self.caveats):
             return Certainty.SHARED
-        is_proven = self.is_next or all(run.before and run.after for run in self.runs)
+        # Where only changes are printed, most scopes of a pass have no After dump.
+        busy = [r for r in self.runs if r.after or not (r.before and r.inferred is r.before.node)]
+        is_proven = self.is_next or (busy and all(run.before and run.after for run in busy))
         return Certainty.PROVEN if is_proven else Certainty.ADJACENT
 
     @property
@@ -143,6 +144,11 @@ class Step:
             if guessed and run.before and run.inferred is not run.before.node:
                 found[_PATCHED] = None
         return list(filter(None, found))
+
+    @property
+    def is_void(self) -> bool:
+        """Whether its diff, or the lack of one, may be false."""
+        return any(caveat.voids_diff for caveat in self.caveats)
 
     def has_unexplained(self, scope: Scope = ()) -> bool:
         """Whether the row shows IR that is new, but may not be this pass's work."""

@@ -157,7 +157,7 @@ class Browser:
             parted = next((row.right for row in comparison.rows if row.differs and row.right), None)
             if parted and not state.has_moved:
                 self.select(parted)
-        elif differing := sum(row.differs for row in state.compared.values()):
+        elif differing := sum(bool(row.differs) for row in state.compared.values()):
             self.say(f"≠ marks {plural(differing, 'row')} unlike the run before; R shows how")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from irscope.analysis.blame import Credit, blame
+from irscope.analysis.blame import Credit, blame, credits_on
 from irscope.analysis.compare import Compared
 from irscope.analysis.diff import Diff, Stats
 from irscope.analysis.focus import Focus
@@ -15,6 +15,7 @@ from irscope.progress import Checkpoint
 from irscope.readers.messages import Severity
 from irscope.render.document import Document, Place
 from irscope.render.layout import Layout, lay_out
+from irscope.timeline.certainty import Event, attribution
 from irscope.timeline.step import Status, Step, scope_label
 from irscope.timeline.timeline import Timeline
 from irscope.tui.entries import Entry
@@ -56,6 +57,7 @@ class Page(NamedTuple):
     ops: dict[str, int] | None = None
     scopes: Sequence[tuple[str, Stats]] = ()
     credits: list[Credit] | None = None
+    attribution: str = ""
     is_whole: bool = True  # or else the document is only the start
 
     def excerpt(self) -> "Page | None":
@@ -102,9 +104,10 @@ def pages(
         document=lay_out(diff, spec.layout._replace(whole=listing), checkpoint),
         stats=stats,
         is_listing=listing,
+        attribution=attribution(step, Event.CHANGED) if spec.is_own_diff and any(stats) else "",
         ops=diff.op_changes(checkpoint) if any(stats) else {},
         scopes=[(scope_label(scope, diff.new, diff.old), s) for scope, s in each if any(s)],
-        credits=_credits(timeline, spec, checkpoint),
+        credits=_credits(timeline, spec, diff, checkpoint),
     )
 
 
@@ -154,11 +157,15 @@ def _notes(entry: Entry) -> list[str]:
     return list(filter(None, [entry.rewrite.note])) if entry.rewrite else entry.step.notes
 
 
-def _credits(timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint) -> list[Credit] | None:
+def _credits(
+    timeline: Timeline, spec: PageSpec, diff: Diff, checkpoint: Checkpoint
+) -> list[Credit] | None:
     if (
         not spec.blame
         or spec.entry.rewrite
         or (spec.base and spec.base.index > spec.entry.step.index)
     ):
         return None
-    return blame(timeline, spec.entry.step, spec.entry.narrowed(spec.focus), checkpoint)
+    step, focus = spec.entry.step, spec.entry.narrowed(spec.focus)
+    credits = blame(timeline, step, focus, checkpoint)
+    return credits_on(diff.new, focus.narrow(step.after.root), credits, step)

@@ -13,7 +13,8 @@ FRAGMENT = Caveat(
 STRAY_FRAGMENT = Caveat(
     f"loop fragment: it fits no loop that is known, so its result is not shown; {_WHOLE_FUNCTION}"
 )
-REGION = Caveat("only some blocks were printed, so what this pass did shows in the next row")
+REGION = Caveat("only some blocks were printed, so this pass may have changed more")
+STRAY_REGION = Caveat("only some blocks were printed, and their labels do not say which")
 LOOP_RUN = Caveat(
     "the diff includes whatever the loop passes before this one did outside their loop fragments",
     shared_with="the loop passes before it",

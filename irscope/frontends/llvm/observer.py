@@ -16,6 +16,7 @@ from irscope.ir.library import Library
 from irscope.ir.llvm.blocks import natural_loops, split_function
 from irscope.ir.llvm.language import LLVM
 from irscope.ir.llvm.module import NO_CODE, REGION
+from irscope.ir.llvm.splicing import LoopSplicer
 from irscope.ir.node import FUNCTION, Container, Node, Piece, Scope, name_of
 from irscope.ir.wiring import equivalent
 from irscope.progress import Checkpoint, paced
@@ -85,7 +86,7 @@ class _Tracker:
         return is_restart or _source_name(module) != _source_name(known)
 
     def take(self, banner: LlvmBanner, dump: Dump) -> None:
-        node, self._group = dump.body.node, dump.body if banner.unit is Unit.CALL_GRAPH else None
+        node, self._group = dump.body.node, dump if banner.unit is Unit.CALL_GRAPH else None
         if banner.printed is Printed.UNCHANGED:
             self._take_unchanged(banner)
             return
@@ -95,7 +96,7 @@ class _Tracker:
             if node.op == NO_CODE:
                 self._take_unchanged(banner)
             elif node.op == REGION:
-                self._take_nothing(banner, "", caveats.REGION, caveats.AFTER_REGION)
+                self._take_region(banner, node)
             elif node.symbol is None:
                 self._take_fragment(banner, node)
             else:
@@ -129,7 +130,7 @@ class _Tracker:
         self._result.append(
             Observation(
                 banner, body, scope, self._number, (), None, False, prior, stale, caveat,
-                Body(module) if module else None, unchanged, is_next, True, 0, self._group,
+                Body(module) if module else None, unchanged, is_next, True, 0, None, self._group,
             )
         )  # fmt: skip
 
@@ -265,6 +266,19 @@ class _Tracker:
             function, doubted = self._known.functions.get(symbol), symbol in self._known.doubts
             self._symbol, self._loops = symbol, LoopRun(function, self._library, doubted=doubted)
         return self._loops
+
+    def _take_region(self, banner: LlvmBanner, blocks: Piece) -> None:
+        known, symbol = self._known, self._symbol
+        old = known.functions.get(symbol)
+        splice = LoopSplicer(old, self._library).splice_region(blocks) if old else None
+        if splice is None:
+            self._take_nothing(banner, "", caveats.STRAY_REGION, caveats.AFTER_REGION)
+            return
+        prior = _UNSEEN if known.doubts.get(symbol) not in (None, caveats.AFTER_REGION) else None
+        if splice.function is not old:
+            known.functions[symbol], known.doubts[symbol] = splice.function, caveats.AFTER_REGION
+        caveat = caveats.REGION if splice.function is not old else None
+        self._emit(banner, symbol, Body(splice.function), prior, caveat)
 
     def _take_fragment(self, banner: LlvmBanner, fragment: Piece) -> None:
         known = self._known

@@ -69,7 +69,14 @@ class Compiles:
         if node is None or not known:
             return False
         found = _novelty(node, known)
-        is_input = dumps[at].banner.moment is Moment.BEFORE is not dumps[last].banner.moment
+        if dumps[last].banner.moment is Moment.BEFORE:
+            # The last pass may have done anything, but passes do not undo a lowering.
+            first = dumps[self._at_root[began]].body.node
+            is_undone = bool(first and _ops([node]) & _ops([first]) - _ops(known))
+            if found and not is_undone and self._repeats_whole(began, nth):
+                self.doubted.add(at)
+            return is_undone and found >= _Novelty.OPS
+        is_input = dumps[at].banner.moment is Moment.BEFORE
         if found is _Novelty.EVERYTHING or (found and is_input and boundary == at):
             return True
         if not self._repeats_whole(began, nth):
@@ -143,10 +150,14 @@ def _novelty(node: Node, known: Iterable[Node]) -> _Novelty:
     lines = set[bytes]().union(*map(masked_lines, new - old))
     lines = lines.difference(*map(masked_lines, old if lines else ()))
     added = b"\n".join(line for line in lines if b".constant" not in line)
-    ops = {op for piece in old if added for op in node.language.op_names(piece.text.read())}
-    if has - had or set(node.language.op_names(added)) - ops:
+    if has - had or (added and set(node.language.op_names(added)) - _ops(old)):
         return _Novelty.OPS
     return _Novelty.EDITS if added or (had and not has) else _Novelty.NONE
+
+
+def _ops(nodes: Iterable[Node]) -> set[bytes]:
+    code = {piece for node in nodes for piece, _ in pieces(node)}
+    return {op for piece in code for op in piece.language.op_names(piece.text.read())}
 
 
 def _count(root: Node | None, node: Node | None) -> int:

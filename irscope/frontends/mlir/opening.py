@@ -22,10 +22,10 @@ def seed(index: Index, opening: Sequence[Dump], first_root: Sequence[Dump]) -> N
     for event, node in dumped:
         if firsts.setdefault(node.name, (event, []))[0] == event:
             firsts[node.name][1].append(node)
-    counts = Counter((event, node.name) for event, node in dumped)
-    fewest: dict[Event, int] = {}
-    for (event, _), count in counts.items():
-        fewest[event] = min(count, fewest.get(event, count))
+    passes: dict[str, Counter[Event]] = {}
+    for event, node in dumped:
+        passes.setdefault(node.name, Counter())[event] += 1
+    shares = {frozenset(counts.items()) for counts in passes.values()}
     parents: dict[Event, Scope] = {}
     lost = []
     # A container first, because the ops that it holds need no place of their own.
@@ -33,8 +33,14 @@ def seed(index: Index, opening: Sequence[Dump], first_root: Sequence[Dump]) -> N
         found = index.named(nodes[0].name) or index.named_inside_code(nodes[0].op, nodes[0].name)
         parents.update({event: scope[:-1] for scope in found[:1]})
         distinct = list({_identity(node): node for node in nodes}.values())
-        # Every op of one kind has a pass as often as the others.
-        ops = distinct if len(distinct) >= len(nodes) // fewest[event] else nodes[:: fewest[event]]
+        # A name that has every pass twice as often as some other is that of two ops.
+        counts = passes[nodes[0].name].items()
+        multiples = (
+            n
+            for n in range(len(nodes), 1, -1)
+            if frozenset((e, c / n) for e, c in counts) in shares
+        )
+        ops = max(distinct, nodes[:: len(nodes) // next(multiples, 1)], key=len)
         known = {_identity(index.nodes[scope]) for scope in found}
         extra = sorted(ops, key=lambda node: _identity(node) in known)[
             : max(0, len(ops) - len(found))

@@ -1,12 +1,14 @@
 """Finds the scope of each dump. A log does not record it, and nameless ops share a folder."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 
 from irscope.frontends.mlir.banners import ScopedBanner
+from irscope.frontends.mlir.guesses import unplaced
 from irscope.frontends.mlir.index import Index
-from irscope.frontends.mlir.namesakes import Namesakes, unplaced
+from irscope.frontends.mlir.namesakes import Namesakes
 from irscope.frontends.mlir.opening import seed
 from irscope.frontends.mlir.wrappers import wrapper_of
 from irscope.ir.mlir.language import MLIR
@@ -54,7 +56,7 @@ class Placer:
         self._is_indexed = False
         self._seen: list[Observation] = []
         self._start = 0  # of this stretch
-        self._ran: dict[Scope, None] = {}  # at module scope, what its passes ran on
+        self._dumped = Counter[Scope]()  # in this stretch
         self._unplaced: dict[int, list[Scope]] = {}
         self._namesakes: Namesakes | None = None
         self._running: dict[Scope, list[str]] = {}  # the passes that have had only Before dumps
@@ -74,16 +76,17 @@ class Placer:
             else:  # made by a pass that is still running
                 host = max(self._running, key=len, default=()) if self._captured else ()
                 scope, is_gap = folders or (*host, body.node.name), True
-            around = None
+            around = result = None
             if is_scoped and scope:
-                self._ran[scope] = None
-                around, body = Body(load=partial(_rest, body, self._ran)), _part(body, scope)
+                around, body = Body(load=partial(_rest, body, self._dumped)), _part(body, scope)
+                for later in self._dumps[at + 1 : at + 2] if folders is None else ():
+                    result = _part(later.body, scope)
             self._seen.append(
                 Observation(
                     banner, body, scope, number, dump.messages,
                     wrapper_of(banner.name, banner.options), bool(folders),
                     _UNSEEN if is_gap else None, (), None, around, False, False, False,
-                    self._rank(banner.name, scope) if self._plan[0] else 0,
+                    self._rank(banner.name, scope) if self._plan[0] else 0, result,
                 )
             )  # fmt: skip
             self._note(at, () if is_scoped else scope, scope)
@@ -99,8 +102,9 @@ class Placer:
         dump, running = self._dumps[at], self._running
         name, moment = dump.banner.name, dump.banner.moment
         self._index.note(shown, dump.body)
+        self._dumped[scope] += 1
         if self._namesakes:
-            self._namesakes.review(shown, dump.body)
+            self._namesakes.guesses.review(at, shown, dump.body)
         if moment is Moment.BEFORE:
             running.setdefault(scope, []).append(name)
         elif running and name in (stack := running.get(scope, [])):
@@ -108,22 +112,28 @@ class Placer:
             if not stack:
                 del running[scope]
         if self._roots[at] and not scope:
-            self._is_indexed = True
+            # Without its result, it is the next root dump that shows what a pass left.
+            is_last = at == self._at_root[-1]
+            self._is_indexed = self._has_results or is_last or self._seen[at].wrapper is not None
             self._end_stretch(at + 1)
             if moment is Moment.AFTER and () not in running:
                 self._plan = self._plan[1:] or [[]]
 
     def _end_stretch(self, end: int) -> None:
-        for at, doubts in self._namesakes.doubts() if self._namesakes else ():
-            self._seen[at] = self._seen[at]._replace(**doubts)
+        if self._namesakes:
+            self._namesakes.guesses.flag(self._seen)
         for at, candidates in self._unplaced.items():
-            self._seen[at] = self._seen[at]._replace(**unplaced(tuple(candidates)))
-        self._start, self._namesakes, self._ran, self._unplaced = end, None, {}, {}
+            self._seen[at] = unplaced(self._seen[at], tuple(candidates))
+        self._start, self._namesakes, self._dumped, self._unplaced = end, None, Counter(), {}
+
+    def _end_of_stretch(self) -> int:
+        nth = bisect_left(self._at_root, self._start)
+        return self._at_root[nth] if nth < len(self._at_root) else len(self._dumps)
 
     def _candidates(self, dump: Dump, op: str, name: str) -> list[Scope]:
         if not self._is_indexed:
-            self._is_indexed, first = True, next(iter(self._at_root), len(self._dumps))
-            seed(self._index, self._dumps[:first], self._dumps[first : first + 1])
+            self._is_indexed, end = True, self._end_of_stretch()
+            seed(self._index, self._dumps[self._start : end], self._dumps[end : end + 1])
         found = self._index.named(name) or self._index.named_inside_code(op, name)
         if dump.folders is None:
             return found
@@ -134,11 +144,12 @@ class Placer:
         if len(candidates) == 1 and not (node is None and self._namesakes):
             return candidates[0]
         if self._namesakes is None:
-            later = self._at_root[bisect_left(self._at_root, at) :][:1] if node else []
             self._namesakes = Namesakes(
-                self._dumps[self._start : next(iter(later), None)],
+                self._dumps[self._start : self._end_of_stretch() if node else None],
+                self._start,
                 self._index,
                 self._running,
+                self._dumped,
                 [] if () in self._running else self._plan[0],  # a wrapper's passes are not in it
                 in_order=self._captured or node is None,
                 has_results=self._has_results,
@@ -155,7 +166,7 @@ class Placer:
         candidates = self._candidates(dump, op, name)
         if dump.folders and len(candidates) > 1:  # files were overwritten, so no two are neighbours
             self._unplaced[at] = candidates
-            self._ran.update(dict.fromkeys(candidates))
+            self._dumped.update(candidates)
             return candidates[0]
         may_be_root = name == root.name and dump.folders is None
         is_after = dump.banner.moment is Moment.AFTER
@@ -196,7 +207,11 @@ def _part(whole: Body, scope: Scope) -> Body:
 def _rest(whole: Body, ran: Iterable[Scope]) -> Node | None:
     """The program less the ops that may be at any point in their passes."""
     root = whole.node
-    return put(root, [(scope, _UNSEEN) for scope in ran]) if isinstance(root, Container) else None
+    return (
+        put(root, [(scope, _UNSEEN) for scope in ran if scope])
+        if isinstance(root, Container)
+        else None
+    )
 
 
 def _same(old: Node | None, new: Node | None) -> bool:

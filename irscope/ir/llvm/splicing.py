@@ -64,6 +64,31 @@ class LoopSplicer:
             self._stale |= nearby
         return Splice(self._function, is_own_work)
 
+    def splice_region(self, fragment: Piece) -> Splice | None:
+        """A region's dump is its blocks alone. It ends where it branches to one that it lacks."""
+        self._take_apart()
+        new = Loop(None, split_loop(fragment.text.read()).body, [])
+        if not new.body[0].label:
+            new.body[0].text = b"%s:\n%s" % (self._blocks[0].label, new.body[0].text)
+        by_label, inside = {b.label: b for b in self._blocks}, {b.label for b in new.body}
+        exits = {target for block in new.body for target in block.targets} - inside
+        if any(label.isdigit() for label in (*exits, *(inside - {self._blocks[0].label}))):
+            return None  # numbers do not last from one dump to the next
+        old, waiting = list[Block](), [new.body[0].label]
+        while waiting:
+            if (
+                (block := by_label.get(label := waiting.pop()))
+                and label not in exits
+                and block not in old
+            ):
+                old.append(block)
+                waiting += block.targets
+        if not old:
+            return None
+        self._replace(Loop(None, old, []), new)
+        self._assemble()
+        return Splice(self._function, is_own_work=True)
+
     def doubt(self) -> None:
         """A pass changed the function, and nothing was printed."""
         self._take_apart()

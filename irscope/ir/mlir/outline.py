@@ -1,7 +1,6 @@
 """Splits MLIR text into containers and pieces, which keep every line in its place."""
 
 import re
-from itertools import groupby
 
 import pcre2
 from xxhash import xxh3_64_intdigest
@@ -19,6 +18,7 @@ from irscope.ir.node import LOOSE, Container, Node, Piece, keyed
 
 _HOLDS_CODE = re.compile(r"func|initializer")
 _FIRST_REGION = pcre2.compile(rb"(?m)\{(?: ++//.*+)?$(?:\n *+\^bb0:$(?=\n *+\}))?")
+_RUN = re.compile(r"v(?:g*v)*|.")
 _DEFINITION = pcre2.compile(rb"(?m)^" + ALIAS)
 _FILE_NOISE = re.compile(rb"^[ \t]*(?://.*)?(?:\n|\Z)", re.MULTILINE)
 # A chunk that uses more aliases than this uses locations, whose numbers seldom repeat.
@@ -175,13 +175,15 @@ def _children(
         spans = list(zip(starts, [*(at - 1 for at in starts[1:]), end], strict=True))
     if not has_values:
         return [(at, to, False) for at, to in spans]
-    found = []
-    for is_loose, group in groupby(spans, lambda span: _is_loose(*_edges(data, *span))):
-        run = list(group)
-        found += [(run[0][0], run[-1][1], True)] if is_loose else [(*s, False) for s in run]
-    return found
+    roles = "".join([_role(*_edges(data, *span)) for span in spans])
+    return [
+        (spans[m.start()][0], spans[m.end() - 1][1], m[0][0] == "v") for m in _RUN.finditer(roles)
+    ]
 
 
-def _is_loose(head: bytes, tail: bytes) -> bool:
+def _role(head: bytes, tail: bytes) -> str:
+    """ "v" for an op that may use values, "g" for a global and "s" for a scope of its own."""
     op, symbol = identify(head, tail)
-    return (op != MODULE and symbol is None) or (not tail and b"%" in head)
+    if (op != MODULE and symbol is None) or (not tail and b"%" in head):
+        return "v"
+    return "s" if tail or _HOLDS_CODE.search(op) else "g"

@@ -62,10 +62,8 @@ def _answer(state: State) -> Line:
     story = found.story
     if state.messages:
         story = [f"in the messages of {plural(sum(map(bool, found.totals.counts)), 'pass')}"]
-    elif len(story) > 2 or (
-        len(story) == 2 and story[0].startswith("introduced") and story[1].startswith("added")
-    ):
-        story = [clause for clause in story if not clause.startswith("added")]
+    elif len(story) > 2 or (found.origin and found.origin.delta == found.origin.count):
+        story = found.ends_of_story
     return [
         (f"{mode} · " * bool(searching.query.text), "muted"),
         (f"{plural(here, 'line')} here", ""),

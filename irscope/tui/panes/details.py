@@ -24,6 +24,7 @@ def draw(state: State, width: int, most: int) -> list[Line]:
         ]
     )
     lines += wrapped(step.nesting, width, "muted")
+    lines += wrapped(page.attribution, width, "muted")
     described = state.pass_help.get(step.name)
     lines += wrapped(described.description, width, "muted") if described else []
     ops = [

@@ -18,6 +18,7 @@ NESTINGS = [
     ("any", "any"),
     ("builtin.module", "builtin.module", "any"),
     ("func.func", "emitc.expression"),
+    ("func.func", "builtin.module", "func.func"),
 ]
 STYLES = [[], [], [], ["--mlir-print-op-generic"], ["--mlir-print-debuginfo"]]
 
@@ -38,7 +39,7 @@ class Writer:
 
     def __init__(self, rng, *, plain):
         self.rng, self.plain, self.count = rng, plain, 0
-        self.bodies = []
+        self.bodies, self.is_inside = [], False
 
     def value(self):
         self.count += 1
@@ -68,13 +69,19 @@ class Writer:
                 f"emitc.yield {z} : {kind}\n}}",
             ]
         values.append(new)
+        if not (self.plain or self.is_inside) and rng.random() < 0.04:
+            self.is_inside = True
+            inner, self.is_inside = self.function(f"@{rng.choice('fh')}", [])[0], False
+            return f"builtin.module {{\n{inner}\n}}\n{choices[0]}"
         return rng.choice(choices)
 
     def function(self, name, callees):
         rng, kind = self.rng, self.rng.choice(TYPES)
         if rng.random() < 0.15:
             return f"func.func private {name}({kind}) -> {kind}", kind
-        if self.bodies and rng.random() < 0.25:  # a twin of some other function
+        if (
+            self.bodies and not self.is_inside and rng.random() < 0.25
+        ):  # a twin of some other function
             body, kind = rng.choice(self.bodies)
         else:
             values, own = [self.value()], [n for n, of in callees if of == kind]
@@ -115,7 +122,7 @@ def pipeline(rng, *, plain):
     """Passes in a row under unlike anchors would have no one order, so a root pass parts them."""
     passes = []
     for turn in range(rng.randint(2, 6), rng.choice([0, 1]) - 1, -1):
-        anchors = rng.choice(NESTINGS[: -1 if plain else None]) if turn % 2 else ()
+        anchors = rng.choice(NESTINGS[: -2 if plain else None]) if turn % 2 else ()
         names = ON_ANYTHING[: 2 if plain else None] * 2
         if plain:
             names += ["external-name-interop"] * 3 * (not anchors)

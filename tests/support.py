@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,6 +15,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "cases"
+FAULTS = ROOT / "tests" / "faults"
 IRSCOPE = str(Path(sys.executable).parent / "irscope")
 MATMUL = (
     "builtin.module(func.func(convert-linalg-to-loops),canonicalize,cse,"
@@ -24,9 +26,16 @@ MATMUL = (
 def tool(name):
     """The path of a compiler. Without it the test is skipped, except in CI."""
     path = shutil.which(name) or shutil.which(name, path=Path(sys.executable).parent)
+    # heir_py keeps its program inside the package.
+    path = path or shutil.which(name, path=Path(sysconfig.get_path("platlib"), "heir"))
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
     return path
+
+
+def printed_by(name, *arguments, text=""):
+    command = [tool(name), *map(str, arguments)]
+    return subprocess.run(command, input=text.encode(), capture_output=True, timeout=120)
 
 
 def irscope(*arguments, stdin=b"", cwd=None, env=None):

@@ -10,6 +10,7 @@ from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.ir.node import Container, Node, Piece, differing, pieces
 from irscope.ir.store import Text
 from irscope.progress import Checkpoint, unattended
+from irscope.timeline.certainty import Certainty
 from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
 
@@ -19,6 +20,11 @@ class Count:
     step: Step
     count: int
     delta: int | None  # the pass's own doing; None where no scope is known on both sides
+    is_explained: bool  # the count has changed by just that
+
+    @property
+    def certainty(self) -> Certainty:
+        return self.step.certainty if self.is_explained else Certainty.UNKNOWN
 
 
 class Stage(NamedTuple):

@@ -44,7 +44,9 @@ class Search:
 
     def _row(self, at: int) -> Count:
         delta = self.totals.deltas[at] if self.ledger.comparable[at] else None
-        return Count(self.ledger.timeline.steps[at], self.totals.counts[at], delta)
+        step, counts = self.ledger.timeline.steps[at], self.totals.counts
+        change = counts[at] - (counts[at - 1] if at else 0)
+        return Count(step, counts[at], delta, change == (delta or 0) or step.index == 0)
 
     @cached_property
     def origin(self) -> Count | None:

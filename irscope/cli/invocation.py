@@ -103,9 +103,5 @@ class Invocation:
             self.output.note(f"row {step.index} ({step.name}): {note}")
 
 
-def certainty_json(step: Step) -> dict[str, object]:
-    return {"certainty": step.certainty, "compile": step.compile}
-
-
 def row_json(step: Step) -> dict[str, object]:
     return {"index": step.index, "pass": step.name}

@@ -4,7 +4,7 @@ from itertools import chain, starmap
 
 from irscope.analysis.diff import Diff, Stats
 from irscope.analysis.status import status_in
-from irscope.cli.invocation import Invocation, certainty_json, row_json
+from irscope.cli.invocation import Invocation, row_json
 from irscope.cli.output import header
 from irscope.render.rows import stats_line
 from irscope.render.summary import STATUS_SIGNS, duration, is_idle_wrapper, pass_name
@@ -39,7 +39,8 @@ def _stats(invocation: Invocation, step: Step) -> Stats:
 def _json(step: Step, status: Status, stats: Stats | None) -> dict[str, object]:
     return row_json(step) | {
         "status": status,
-        **certainty_json(step),
+        "certainty": step.certainty,
+        "compile": step.compile,
         "scopes": [step.scope_label(scope) for scope in step.scopes],
         "complete": step.complete,
         "options": step.options,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from irscope.analysis.ledger import Count, Ledger
 from irscope.analysis.search import search
-from irscope.cli.invocation import Invocation, certainty_json, row_json
+from irscope.cli.invocation import Invocation, row_json
 from irscope.cli.output import header
 from irscope.errors import IrscopeError
 from irscope.render.summary import delta_part, heat, pass_name
@@ -24,7 +24,7 @@ def run(invocation: Invocation) -> int:
     invocation.report_problems(ledger.timeline)
     invocation.report_doubts(row.step for row in found.counts if row.delta)
     status = 0 if found.peak else NOTHING_FOUND
-    rows = _changes(found.counts) if options.changes else found.counts
+    rows = [row for row in found.counts if not options.changes or _changes_the_count(row)]
     if options.json:
         output.json(list(map(_json, rows)))
         return status
@@ -35,26 +35,22 @@ def run(invocation: Invocation) -> int:
     return status
 
 
-def _changes(rows: list[Count]) -> list[Count]:
-    before = [0, *(row.count for row in rows)]
-    return [
-        row for row, count in zip(rows, before, strict=False) if row.delta or row.count != count
-    ]
+def _changes_the_count(row: Count) -> bool:
+    return bool(row.delta or not row.is_explained or (row.count and row.step.index == 0))
 
 
 def _json(row: Count) -> dict[str, object]:
     counted = {"count": row.count, "delta": row.delta, "complete": row.step.complete}
-    return row_json(row.step) | counted | certainty_json(row.step)
+    return row_json(row.step) | counted | {"certainty": row.certainty, "compile": row.step.compile}
 
 
 def _table(rows: list[Count], peak: int) -> Iterator[list[Line]]:
     yield header("row", "pass", "lines", "change")
-    previous = 0
     for row in rows:
         step, count, delta = row.step, row.count, row.delta
-        if count != previous or delta or not _is_idle(step):
+        if _changes_the_count(row) or not _is_idle(step):
             change = [delta_part(row)]
-            if count - previous != (delta or 0) and step.index > 0:
+            if not row.is_explained:
                 change.append((" ?" if delta else "?", "warning"))
             yield [
                 [(str(step.index), "muted")],
@@ -62,7 +58,6 @@ def _table(rows: list[Count], peak: int) -> Iterator[list[Line]]:
                 [(str(count), heat(count, peak))],
                 change,
             ]
-        previous = count
 
 
 def _is_idle(step: Step) -> bool:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 
+from irscope.analysis import ledger
 from irscope.analysis.diff import Diff
 from irscope.analysis.focus import Focus, Location
 from irscope.analysis.ledger import Ledger
@@ -34,11 +35,11 @@ class Count:
     name: str
     count: int
     delta: int | None
-    _step: Step | None = field(default=None, compare=False, repr=False)
+    _row: ledger.Count | None = field(default=None, compare=False, repr=False)
 
     @property
     def certainty(self) -> str:
-        return (self._step.certainty if self._step else Certainty.UNKNOWN).value
+        return (self._row.certainty if self._row else Certainty.UNKNOWN).value
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,9 +133,7 @@ class Passes:
     ) -> list[Count]:
         """By default the query is literal if that text occurs anywhere, and a regex otherwise."""
         rows = self._search(query, regex, any_names).counts
-        return [
-            Count(row.step.index, row.step.name, row.count, row.delta, row.step) for row in rows
-        ]
+        return [Count(row.step.index, row.step.name, row.count, row.delta, row) for row in rows]
 
     def who(self, query: str, *, regex: bool | None = None, any_names: bool = False) -> str:
         """Where the text came from and where it went, in the words of `irscope who`."""

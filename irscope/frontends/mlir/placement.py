@@ -68,10 +68,10 @@ class Placer:
             if folders is not None and _folders_settle_it(folders):
                 scope = folders
             elif isinstance(banner, ScopedBanner):
-                scope = self._named_by(at, banner.op, name_of(banner.op, banner.symbol))
+                scope = self._named_by(at, banner.op, banner.symbol)
             elif self._roots[at] or body.node is None:
                 scope = folders or ()
-            elif candidates := self._candidates(dump, body.node.op, body.node.name):
+            elif candidates := self._candidates(dump, body.node.op, body.node.symbol):
                 scope = self._choose(at, body.node, candidates)
             else:  # made by a pass that is still running
                 host = max(self._running, key=len, default=()) if self._captured else ()
@@ -130,13 +130,14 @@ class Placer:
         nth = bisect_left(self._at_root, self._start)
         return self._at_root[nth] if nth < len(self._at_root) else len(self._dumps)
 
-    def _candidates(self, dump: Dump, op: str, name: str) -> list[Scope]:
+    def _candidates(self, dump: Dump, op: str, symbol: str | None) -> list[Scope]:
+        name = name_of(op, symbol)
         if not self._is_indexed:
             self._is_indexed, end = True, self._end_of_stretch()
             seed(self._index, self._dumps[self._start : end], self._dumps[end : end + 1])
         found = self._index.named(name) or self._index.named_inside_code(op, name)
-        if dump.folders is None:
-            return found
+        if dump.folders is None:  # `a/b` and `a_b` have one name
+            return [s for s in found if self._index.nodes[s].symbol == symbol] or found
         above = list(dump.folders[:-1])
         return [s for s in found if [n for n in map(key_name, s[:-1]) if n != _LOOSE_KEY] == above]
 
@@ -156,19 +157,19 @@ class Placer:
             )
         return self._namesakes.choose(at, self._dumps[at], node, candidates)
 
-    def _named_by(self, at: int, op: str, name: str) -> Scope:
+    def _named_by(self, at: int, op: str, symbol: str | None) -> Scope:
         """At module scope threads are off, and the dumps around a pass show which op it changed."""
         dump = self._dumps[at]
         if (root := dump.body.node) is None:
             return dump.folders or ()
         self._index.note((), dump.body)
         self._is_indexed = True
-        candidates = self._candidates(dump, op, name)
+        candidates = self._candidates(dump, op, symbol)
         if dump.folders and len(candidates) > 1:  # files were overwritten, so no two are neighbours
             self._unplaced[at] = candidates
             self._dumped.update(candidates)
             return candidates[0]
-        may_be_root = name == root.name and dump.folders is None
+        may_be_root = (op, symbol) == (root.op, root.symbol) and dump.folders is None
         is_after = dump.banner.moment is Moment.AFTER
         for scope in reversed(self._running if is_after else {}):
             fits = scope in candidates or (may_be_root and not scope)

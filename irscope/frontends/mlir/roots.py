@@ -39,9 +39,17 @@ def root_dumps(dumps: Sequence[Dump]) -> list[bool]:
     for at, node in containers.items():
         if at in unmarked and node.name == root.name:
             rivals = [m for held in (root, *since) for m in _inner(held) if m.name == node.name]
-            best = max((overlap(paths(node), paths(rival)) for rival in rivals), default=-1)
-            is_doubted = has_marks and dumps[at].top_level is False and bool(rivals)
-            roots[at] = overlap(paths(node), paths(root)) >= best and not is_doubted
+            own, *others = (
+                (_skeleton(node) == _skeleton(other), overlap(paths(node), paths(other)))
+                for other in (root, *rivals)
+            )
+            best = max(others, default=own)
+            if has_marks:  # which only a message can have hidden or imitated
+                roots[at] = not rivals or (
+                    dumps[at].top_level is None and not own < best >= (True, 1)
+                )
+            else:
+                roots[at] = own >= best
         root, since = (node, set()) if roots[at] else (root, since | {node})
     return roots
 
@@ -64,6 +72,12 @@ def _inner(node: Container) -> Iterator[Container]:
         if isinstance(child, Container):
             yield child
             yield from _inner(child)
+
+
+def _skeleton(module: Container) -> list[object]:
+    """The nameless modules inside, which passes seldom add or remove."""
+    inner = (c for c in module.children.values() if isinstance(c, Container) and c.op == MODULE)
+    return [_skeleton(child) for child in inner if child.symbol is None]
 
 
 def _height(module: Container) -> int:

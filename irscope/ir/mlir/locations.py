@@ -24,13 +24,16 @@ _FRAME = (
 )  # fmt: skip
 _ENDS_PRETTILY = re.compile(rb' (?:\[unknown\]|#loc\d*|\S+:\d+:\d+|"[^"]*"(?:\(.*\))?)$')
 _PRETTY = pcre2.compile(
-    _FRAME + rb"(?m)^#loc\d*+ = \K(?&loc)$|%[\w$.-]++: .+? \K(?&loc)(?=\)|, %)|(?<= )(?&loc)$|"
+    _FRAME + rb"(?m)^#loc\d*+ = \K(?:(?&loc)|[^\"#\[<\n]++)$|%[\w$.-]++: .+? \K(?&loc)(?=\)|, %)|(?<= )(?&loc)$|"
     + SKIP_STRINGS + rb"(?<=[\[ ])(?:\[unknown\]|" + _POSITION + rb")"
 )  # fmt: skip
 _CALL_SITE = pcre2.compile(
     _FRAME + rb"(?<callee>(?&frame)) at (?<caller>(?&loc))|" + STRING + rb"(*SKIP)(*F)"
 )
-_PART = pcre2.compile(SKIP_STRINGS + rb"\[unknown\]|(?:<.*?>)?\[|" + _POSITION)
+_PART = pcre2.compile(
+    SKIP_STRINGS
+    + rb"\[unknown\]|(?:<.*?>)?\[|(?<![^ (\[])(?!at )[^\s\"#(\[][^\"():,\[\]]*+:\d++:\d++"
+)
 
 
 def without_locations(text: bytes) -> tuple[bytes, bytes | None]:

@@ -120,4 +120,4 @@ def _count(state: State, found: Search, entry: Entry) -> Count | None:
         else (step.outcome.baseline, step.after.root)
     )
     before, after = (within(find(state.focus.narrow(root), entry.scope or ())) for root in roots)
-    return Count(step, after, after - before)
+    return Count(step, after, after - before, is_explained=True)

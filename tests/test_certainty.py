@@ -25,10 +25,12 @@ func.func @f() -> tensor<2xi32> {
   %kept = arith.constant dense_resource<second> : tensor<2xi32>
   return %kept : tensor<2xi32>
 }
-{-# dialect_resources: { builtin: { first: "0x040000000100000002000000", second: "0x040000000300000004000000" } } #-}
+{-# dialect_resources: { builtin: {
+  first: "0x040000000100000002000000", second: "0x040000000300000004000000" } } #-}
 """
 LOCATED = """
-func.func @f(%a: i32 loc("x"("a b.py":1:2)), %b: i32 loc(unknown)) -> i32 attributes {at = [loc("q":1:1)]} {
+func.func @f(%a: i32 loc("x"("a b.py":1:2)), %b: i32 loc(unknown)) -> i32
+    attributes {at = [loc("q":1:1)]} {
   %0 = arith.addi %a, %a : i32 loc(callsite("f"("a.py":1:2) at "b.py":3:4))
   %1 = arith.addi %a, %0 : i32 loc(fused<"m">["a.py":1:2, "b.py":5:4 to :9])
   %2 = arith.addi %a, %1 : i32 loc("n")
@@ -93,7 +95,8 @@ def test_two_pipelines_on_one_program(tmp_path):
 
 def test_a_pipeline_that_repeats_itself_is_one_compile(tmp_path):
     pipeline = "canonicalize,cse,canonicalize,cse"
-    text = "func.func @f(%a: i32) -> i32 {\n%0 = arith.muli %a, %a : i32\n%1 = arith.muli %a, %a : i32\n%2 = arith.subi %0, %1 : i32\nreturn %2 : i32\n}"
+    text = "func.func @f(%a: i32) -> i32 {\n%0 = arith.muli %a, %a : i32\n"
+    text += "%1 = arith.muli %a, %a : i32\n%2 = arith.subi %0, %1 : i32\nreturn %2 : i32\n}"
     log = dumped(tmp_path, "log", "mlir-opt-22", written(tmp_path, text), pipeline)
     assert column(call_json("who", "arith.subi", log), "delta") == [None, 0, -1, 0]
 
@@ -139,25 +142,15 @@ def test_pretty_locations_are_locations(tmp_path, kind):
         assert printed_by("mlir-opt-22", DEBUG, text=row.program(locations=True)).stdout == true
 
 
-def test_a_function_pass_that_changes_only_metadata(tmp_path):
+def test_a_function_pass_that_changes_only_an_attribute_group(tmp_path):
     text = (
-        "define void @f(i1 %c) {\n  br i1 %c, label %a, label %b, !prof !0\na:\n  call void @g() #0\n  ret void\n"
-        "b:\n  call void @h() #1\n  ret void\n}\ndeclare void @g()\ndeclare void @h()\n"
-        'attributes #0 = { cold }\nattributes #1 = { nounwind }\n!0 = !{!"branch_weights", i32 1, i32 9}\n'
+        'target triple = "x86_64-unknown-linux-gnu"\ndeclare double @sin(double) #0\n'
+        "define double @f(double %x) {\n  %y = call double @sin(double %x) #0\n  ret double %y\n}\n"
+        "attributes #0 = { nounwind memory(none) }\n"
     )
-    log = opt_log(
-        tmp_path / "log",
-        written(tmp_path, text, "a.ll"),
-        "-print-after-all",
-        passes="function(no-op-function,verify)",
-    ).read_text()
-    head, _, last = log.rpartition("*** IR Dump")
-    edited = written(
-        tmp_path,
-        f"{log}; *** IR Dump After Retag on f ***\n{last.partition(chr(10))[2].replace('#1', '#0')}",
-        "log",
-    )
-    row = irscope.load(edited)[-1]
+    flags = ["-print-changed", "-vector-library=SVML"]
+    program = written(tmp_path, text, "a.ll")
+    row = irscope.load(opt_log(tmp_path / "log", program, *flags, passes="inject-tli-mappings"))[-1]
     assert (row.status, row.certainty) == ("unknown", "unknown")
     assert "attributes or metadata" in row.notes[0]
 

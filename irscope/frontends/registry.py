@@ -10,7 +10,6 @@ from itertools import groupby
 
 import pcre2
 
-from irscope import limits
 from irscope.frontends.mlir import banners as mlir_banners
 from irscope.frontends.mlir.observer import observe as observe_mlir
 from irscope.ir.mlir.language import MLIR
@@ -29,12 +28,8 @@ TORN_NOTICE = (
 _Found = tuple[Banner, int, int]
 
 
-def find_banner(line: bytes) -> _Found | None:
-    return _find_banner(line) if len(line) < limits.MIB else None
-
-
 @lru_cache(maxsize=8192)
-def _find_banner(line: bytes) -> _Found | None:
+def find_banner(line: bytes) -> _Found | None:
     is_llvm = b"*** IR " in line[:12] and not line.lstrip().startswith(b"//")
     return (_llvm_banners() if is_llvm else mlir_banners.find_banner)(line)
 

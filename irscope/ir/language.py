@@ -114,7 +114,7 @@ class Language(ABC):
         return new
 
     def caught_up(self, known: Container, dumped: Container) -> Container:
-        """The program, with what passes on its parts had done that only a dump of all of it shows."""
+        """The program, with what passes on its parts did that only a whole dump shows."""
         return known
 
     def form(self, node: Node) -> str:

@@ -194,13 +194,20 @@ def keyed(nodes: Iterable[Node]) -> dict[str, Node]:
     return children
 
 
+def has_namesakes(keys: Iterable[str]) -> bool:
+    return _ORDINAL in "".join(keys)
+
+
+def inside(node: Node) -> Mapping[str, Node]:
+    """The ops directly in it that a pass may run on."""
+    return node.children if isinstance(node, Container) else node.language.inner(node)
+
+
 def find(node: Node | None, scope: Scope) -> Node | None:
     for key in scope:
         if node is None:
             break
-        node = (node.children if isinstance(node, Container) else node.language.inner(node)).get(
-            key
-        )
+        node = (node.children if isinstance(node, Container) else inside(node)).get(key)
     return node
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple, Protocol
+from typing import Final, NamedTuple, Protocol
 
 from irscope.errors import IrscopeError
 from irscope.ir.language import Language
@@ -20,17 +20,17 @@ class Moment(Enum):
     INPUT = "input"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)  # not `frozen`, which would add a twentieth to reading LLVM's logs
 class Banner:
     """What the line above a dump says. A front end adds what only its compiler says."""
 
-    language: Language
-    moment: Moment
-    name: str  # the pass's command-line name, or a milestone's label; "" if it names no pass
-    title: str = ""  # the name that timing reports use
-    options: str | None = None  # None where the banner does not record them
-    failed: bool = False
-    has_body: bool = True
+    language: Final[Language]
+    moment: Final[Moment]
+    name: Final[str]  # the pass's command-line name, or a milestone's label; "" if it names no pass
+    title: Final[str] = ""  # the name that timing reports use
+    options: Final[str | None] = None  # None where the banner does not record them
+    failed: Final[bool] = False
+    has_body: Final[bool] = True
 
 
 class Body:

@@ -1,6 +1,7 @@
 """Splits the clean lines of a log into dumps and messages."""
 
 import re
+from collections.abc import Callable
 from copy import copy
 from typing import Protocol
 
@@ -15,6 +16,7 @@ from irscope.readers.lines import check_dump_count, check_dump_size
 from irscope.readers.messages import Message, message
 
 _FENCE = re.compile(rb"^(?:```|~~~)\w*$", re.MULTILINE)
+_LONGEST_BANNER = limits.MIB
 _LARGE_DUMP_BYTES = 8 * limits.MIB
 _MESSAGE_BYTES = 2 * limits.MIB
 # Messages are read seldom and can be huge, so few of them stay in memory.
@@ -28,8 +30,9 @@ class Banners(Protocol):
     TORN: re.Pattern[bytes]  # a line that threads wrote a part of a banner into
     TORN_NOTICE: str
 
-    def find_banner(self, line: bytes) -> tuple[Banner, int, int] | None:
-        """The banner in a line, and where it starts and ends."""
+    # The banner in a line, and where it starts and ends.
+    @property
+    def find_banner(self) -> Callable[[bytes], tuple[Banner, int, int] | None]: ...
 
     def may_be_interrupted(self, banner: Banner) -> bool:
         """Whether whole dumps may come between this banner and its body."""
@@ -54,13 +57,14 @@ class LogParser:
 
     def feed(self, lines: bytes) -> None:
         position = searched = 0
-        view, banners = memoryview(lines), self._banners
+        view, banners, find_banner = memoryview(lines), self._banners, self._banners.find_banner
         for hint in banners.HINT.finditer(lines):
             at = hint.start()
             if at < searched:
                 continue
             start, searched = lines.rfind(b"\n", 0, at) + 1, lines.find(b"\n", at) + 1
-            found = banners.find_banner(line := lines[start:searched])
+            line = lines[start:searched]
+            found = find_banner(line) if len(line) < _LONGEST_BANNER else None
             if found is None:
                 self._torn = self._torn or bool(banners.TORN.match(line))
                 continue

@@ -63,9 +63,10 @@ def _is_selective(runs: list[Run], rows: list[Row]) -> bool:
     """Whether the dumps look like those of chosen passes, not of every pass."""
     moments = (Moment.BEFORE, Moment.AFTER)
     passes = [run for run in runs if (run.after or run.before) and run.banner.moment in moments]
-    firsts = (row[0] for row in rows if row[0].dumps and row[0].group is None)
+    is_one_pass = len({run.banner.name for run in passes}) == 1
+    firsts = (row[0] for row in rows if is_one_pass and row[0].dumps and row[0].group is None)
     dumped = [run.compile for run in firsts if run.banner.moment in moments]
-    if len({run.banner.name for run in passes}) == 1 and len(dumped) > len(set(dumped)):
+    if len(dumped) > len(set(dumped)):
         return True
     if all(run.after for run in passes):
         return False

@@ -81,17 +81,32 @@ class Replay:
         if _is_idle(program, row):
             return Outcome(program, program, program.root)
         before = self._put(program, self._inputs(program, row, unseen))
-        missing = _missing(before, row)
         results = [
             (run.scope, _result(run, before) or unseen)
             for run in row
-            if run.scope not in missing and not (run.after and run.after.unchanged)
+            if not (run.after and run.after.unchanged)
         ]
-        stale = [*missing, *(scope for run in row for seen in run.dumps for scope in seen.stale)]
+        # What is printed as it was needs no further look.
+        edits = [
+            (scope, old, new)
+            for scope, new in results
+            if (old := find(before.root, scope)) is not new and old
+        ]
+        missing: tuple[Scope, ...] = ()
+        if named := named_scopes(row):
+            swapped = (scope for scope, old, new in edits if is_another(old, new))
+            missing = tuple(sorted(overwritten(before.root, named).union(swapped)))
+            results = (
+                [update for update in results if update[0] not in missing] if missing else results
+            )
+        stale = [
+            *missing,
+            *(scope for run in row if (seen := run.after or run.before) for scope in seen.stale),
+        ]
         after = self._put(before, results)
         after = self._numbered(self._put(after, [(scope, unseen) for scope in stale]), row)
         doubted = [run.scope for run in row if self._selective and _lacks_its_after(run)]
-        reprinted = _reprinted(before.root, results)
+        reprinted = {s: how for s, old, new in edits if (how := _reprinted(old, new))}
         trusted = self._put(before, [(scope, unseen) for scope in (*doubted, *reprinted)]).trusted
         baseline = completed(trusted, after.root)
         baseline = baseline if isinstance(baseline, Container) else after.root
@@ -164,13 +179,12 @@ def _is_idle(program: Program, row: Row) -> bool:
             return False
         if seen.unchanged:
             continue
-        node = seen.node
+        node = seen.body.node
         if not run.scope or node is None or known.get(run.scope[0]) is not node or seen.prior:
             return False
         if run.before and run.before.node is not node:
             return False
-        around = seen.around.node if seen.around else program.root
-        if not isinstance(around, Container) or around.head is not program.root.head:
+        if seen.around and getattr(seen.around.node, "head", None) is not program.root.head:
             return False
     return True
 
@@ -195,20 +209,6 @@ def _result(run: Run, before: Program) -> Node | None:
     return run.after.node if run.after else run.inferred
 
 
-def _missing(before: Program, row: Row) -> tuple[Scope, ...]:
-    if not (named := named_scopes(row)):
-        return ()
-    swapped = (r.scope for r in row if is_another(find(before.root, r.scope), _result(r, before)))
-    return tuple(sorted(overwritten(before.root, named).union(swapped)))
-
-
-def _reprinted(root: Container, results: list[Update]) -> dict[Scope, str]:
-    found = {}
-    for scope, new in results:
-        old = find(root, scope)
-        if old is new or old is None or not (was_printed(old) and was_printed(new)):
-            continue
-        was, now = old.language.form(old), new.language.form(new)
-        if was != now:
-            found[scope] = f"{was} becomes {now}"
-    return found
+def _reprinted(old: Node, new: Node) -> str:
+    was, now = old.language.form(old), new.language.form(new)
+    return f"{was} becomes {now}" if was != now and was_printed(old) and was_printed(new) else ""

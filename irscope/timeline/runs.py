@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from irscope.ir.node import Node, Scope
 from irscope.readers.dump import Banner, Moment
@@ -53,7 +54,7 @@ def pair(observations: Sequence[Observation], trailing: tuple[Message, ...]) -> 
     owners = _owners(observations)
     runs = _in_order(observations, owners)
     _attach_messages(observations, owners, runs, trailing)
-    if any(seen.wrapper for seen in observations):
+    if any(map(attrgetter("wrapper"), observations)):
         _find_unbracketed(runs)
     return runs
 
@@ -118,7 +119,7 @@ def _enter(run: Run, running: dict[tuple[int, Scope], list[Run]]) -> None:
 
 
 def _find_unbracketed(runs: list[Run]) -> None:
-    """Where dumps do not bracket a wrapper, the passes that it ran are known by name and position."""
+    """Where dumps do not bracket a wrapper, its passes are known by name and position."""
     following: dict[Scope, Run] = {}
     hosts: dict[Scope, Run] = {}
     for at in reversed(range(len(runs))):

@@ -10,6 +10,8 @@ from irscope.ir.node import (
     Piece,
     Scope,
     find,
+    has_namesakes,
+    inside,
     key_name,
     nth_key,
 )
@@ -130,8 +132,9 @@ def without_tables(module: Container, unseen: Container) -> Container:
 
 def is_another(first: Node | None, second: Node | None) -> bool:
     """Whether two ops under one key have symbols that are only spelled alike there."""
-    symbols = {node.symbol for node in (first, second) if node and was_printed(node)}
-    return len(symbols - {None}) > 1
+    if not (first and second and first.symbol and second.symbol):
+        return False
+    return first.symbol != second.symbol and was_printed(first) and was_printed(second)
 
 
 def was_printed(node: Node) -> bool:
@@ -151,17 +154,18 @@ def is_nameless(key: str) -> bool:
 def overwritten(root: Container, dumped: set[Scope]) -> set[Scope]:
     """The ops whose dumps have the same names as these, and are not known to be among them."""
     lost: set[Scope] = set()
-    for scope in dumped:
-        node: Node | None = root
-        for depth, key in enumerate(scope):
-            if node is None:
-                break
-            siblings = node.children if isinstance(node, Container) else node.language.inner(node)
-            if nth_key(name := key_name(key), 1) in siblings:
-                keys = (other for other in siblings if key_name(other) == name)
-                paths = {(*scope[:depth], other, *scope[depth + 1 :]) for other in keys}
+    for parent in {
+        scope[:depth] for scope in {s[:-1] for s in dumped} for depth in range(len(scope) + 1)
+    }:
+        node, depth = find(root, parent), len(parent)
+        siblings = () if node is None else inside(node)
+        if not has_namesakes(siblings):
+            continue
+        for scope in (s for s in dumped if len(s) > depth and s[:depth] == parent):
+            if nth_key(name := key_name(scope[depth]), 1) in siblings:
+                keys = (key for key in siblings if key_name(key) == name)
+                paths = {(*parent, key, *scope[depth + 1 :]) for key in keys}
                 # Nameless ops were told apart by their content, and others only by their names.
-                paths -= dumped if is_nameless(key) else set()
+                paths -= dumped if is_nameless(name) else set()
                 lost.update(path for path in paths if find(root, path))
-            node = siblings.get(key)
     return lost

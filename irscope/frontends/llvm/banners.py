@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
 from sys import intern
+from typing import Final
 
 from irscope.ir.llvm.language import LLVM
 from irscope.ir.store import decode
@@ -31,13 +32,13 @@ class Printed(Enum):
     DELETED = "deleted"  # nothing, because the pass removed all that a filter lets through
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class LlvmBanner(Banner):
-    unit: Unit = Unit.UNSTATED
-    symbols: tuple[str, ...] = ()  # the functions that the unit is, or lies in
-    printed: Printed = Printed.IR
-    on_change: bool = False  # the compiler prints only what changed
-    is_legacy: bool = False  # of the code generator's pass manager
+    unit: Final[Unit] = Unit.UNSTATED
+    symbols: Final[tuple[str, ...]] = ()  # the functions that the unit is, or lies in
+    printed: Final[Printed] = Printed.IR
+    on_change: Final[bool] = False  # the compiler prints only what changed
+    is_legacy: Final[bool] = False  # of the code generator's pass manager
 
 
 INPUT_BANNER = LlvmBanner(LLVM, Moment.INPUT, INPUT, unit=Unit.MODULE)

@@ -8,7 +8,8 @@ _OUTSIDE = (
 )
 
 FRAGMENT = Caveat(
-    f"loop fragment: only the loop was printed, so this pass may have changed more; {_WHOLE_FUNCTION}"
+    "loop fragment: only the loop was printed, so this pass may have changed more; "
+    + _WHOLE_FUNCTION
 )
 STRAY_FRAGMENT = Caveat(
     f"loop fragment: it fits no loop that is known, so its result is not shown; {_WHOLE_FUNCTION}"

@@ -25,9 +25,11 @@ from irscope.timeline.observation import GAP, Caveat, Observation
 
 # Call-graph passes that change a function's parameters, and so every call to it.
 _REWRITE_CALLERS = ("ArgumentPromotionPass", "AttributorCGSCCPass")
+_BEFORE_LOOP_PASSES = "loop-simplify"
 _NO_IR = "no IR follows its banner; of -print-changed, only the plain and quiet forms can be read"
 _SOURCE_NAME = re.compile(rb'source_filename = "(.*)"')
 _IDS = re.compile(rb"[#!]\d+")
+_DIGITS = b"0123456789"
 _UNSEEN = LLVM.unseen("")
 _UNCHANGED = Body()
 _THE_MODULE = (None,)  # in place of the symbols of functions
@@ -70,7 +72,7 @@ class _Tracker:
         self._number = number
         self._is_quiet = is_quiet
         self._known = Knowledge(LLVM)
-        self._first: tuple[LlvmBanner, Node | None] | None = None
+        self._first: tuple[str, Moment, Node | None] | None = None
         self._last: Observation | None = None  # of those that are not `unchanged`
         self._symbol = ""  # of the function that the last pass ran on
         self._loops: LoopRun | None = None
@@ -82,7 +84,7 @@ class _Tracker:
             return True
         if not (isinstance(module, Container) and module.seen and self._first and known):
             return False
-        is_restart = (banner, module) == self._first and module is not known
+        is_restart = (banner.name, banner.moment, module) == self._first and module is not known
         return is_restart or _source_name(module) != _source_name(known)
 
     def take(self, banner: LlvmBanner, dump: Dump) -> None:
@@ -112,7 +114,10 @@ class _Tracker:
             self._take_module(banner, node)
         else:
             self._take_from_module(banner, node)
-        self._first, self._last = self._first or (banner, node), self._result[-1]
+        self._first, self._last = (
+            self._first or (banner.name, banner.moment, node),
+            self._result[-1],
+        )
 
     def _emit(
         self,
@@ -147,12 +152,12 @@ class _Tracker:
             self._symbol, self._loops = symbols[-1] if symbols else "", None
         for symbol in symbols or _THE_MODULE:
             self._emit(banner, symbol, _UNCHANGED)
-        self._doubt_unprinted_loop_passes(banner, known.functions.get(self._symbol))
+        if banner.name == _BEFORE_LOOP_PASSES:
+            self._doubt_unprinted_loop_passes(banner, known.functions.get(self._symbol))
 
     def _doubt_unprinted_loop_passes(self, banner: LlvmBanner, function: Piece | None) -> None:
-        """The code generator runs its loop passes next to this one, and -print-changed skips them."""
-        is_next_to_them = banner.name == "loop-simplify" and banner.is_legacy and banner.on_change
-        if is_next_to_them and function and _loop_count(function):
+        """The code generator runs its loop passes after this one, and -print-changed skips them."""
+        if banner.is_legacy and banner.on_change and function and _loop_count(function):
             self._known.doubts[self._symbol] = caveats.AFTER_UNPRINTED
 
     def _take_deletion(self, banner: LlvmBanner) -> None:
@@ -259,7 +264,8 @@ class _Tracker:
             caveat = caveats.UNUSED_CALLEE if stale else None
         scopes = tuple(map(_scope_of, stale)) if stale else ()
         self._emit(banner, symbol, Body(shown), prior, caveat, scopes, module)
-        self._doubt_unprinted_loop_passes(banner, function)
+        if banner.name == _BEFORE_LOOP_PASSES:
+            self._doubt_unprinted_loop_passes(banner, function)
 
     def _loops_of(self, symbol: str) -> LoopRun:
         if self._loops is None or symbol != self._symbol:
@@ -322,9 +328,11 @@ def _source_name(module: Container) -> bytes:
 
 
 def _only_ids_differ(old: Piece, new: Piece) -> bool:
-    if old.line_count != new.line_count or old.text is new.text or old.located or new.located:
+    if old.located or new.located:
         return False
-    return _IDS.sub(b"", old.text.read()) == _IDS.sub(b"", new.text.read())
+    was, now = old.text.read(), new.text.read()
+    is_close = was.translate(None, _DIGITS) == now.translate(None, _DIGITS)  # far quicker to find
+    return is_close and _IDS.findall(was) != _IDS.findall(now) and equivalent(old, new)
 
 
 def _loop_count(function: Piece) -> int:

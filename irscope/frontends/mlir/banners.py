@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Final
 
 from irscope.ir.mlir.language import MLIR
 from irscope.ir.store import decode
@@ -26,12 +27,12 @@ _WITHOUT_OPTIONS = re.compile(_PASS + r"(?: \((?P<name>[^\s()]*)\))?")
 _NO_NAMESPACE = re.compile(r"^\(anonymous namespace\)::")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class ScopedBanner(Banner):
     """It names the op that the pass ran on, and its dump is the whole program."""
 
-    op: str = ""
-    symbol: str | None = None
+    op: Final[str] = ""
+    symbol: Final[str | None] = None
 
 
 def find_banner(line: bytes) -> tuple[Banner, int, int] | None:

@@ -10,7 +10,7 @@ from enum import IntEnum
 from itertools import pairwise
 from math import gcd
 
-from irscope.ir.node import Container, Node, pieces
+from irscope.ir.node import Node, inside, pieces
 from irscope.ir.similarity import masked_lines, signature
 from irscope.ir.wiring import equivalent
 from irscope.readers.dump import Dump, Moment
@@ -164,5 +164,4 @@ def _count(root: Node | None, node: Node | None) -> int:
     """How many ops of the node's name there are."""
     if root is None or node is None:
         return 0
-    inside = root.children if isinstance(root, Container) else root.language.inner(root)
-    return sum((child.name == node.name) + _count(child, node) for child in inside.values())
+    return sum((child.name == node.name) + _count(child, node) for child in inside(root).values())

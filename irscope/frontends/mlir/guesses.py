@@ -1,4 +1,4 @@
-"""Checks the guesses among namesakes against the rest of their stretch, and flags those in doubt."""
+"""Checks the guesses among namesakes against their whole stretch, and flags those in doubt."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping

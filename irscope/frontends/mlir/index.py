@@ -1,10 +1,16 @@
 """Where the ops of each name are, as far as the dumps so far show."""
 
+import re
+
 import pcre2
 
-from irscope.ir.node import Container, Node, Piece, Scope, key_name
+from irscope.ir.mlir.ops import MODULE
+from irscope.ir.node import LOOSE, Container, Node, Piece, Scope, inside, key_name
 from irscope.ir.store import encode
 from irscope.readers.dump import Body
+
+# A module inside a function may hold namesakes of any other op, so it is always looked for.
+_MODULE = pcre2.compile(rb"builtin\.module")
 
 
 class Index:
@@ -12,11 +18,13 @@ class Index:
 
     def __init__(self) -> None:
         self.nodes: dict[Scope, Node] = {}
+        self.by_symbols: dict[object, Scope] = {}  # the modules that their symbols have identified
         self._by_name: dict[str, dict[Scope, None]] = {}
         self._below: dict[Scope, list[Scope]] = {}
         self._unread: list[tuple[Scope, Body]] = []
-        self._sought: set[str] = set()  # ops that have been looked for inside functions
-        self._inner: dict[str, pcre2.Pattern] = {}  # those that were found there
+        self._sought: set[str] = set()  # the ops looked for inside functions, in this program
+        self._inner = {MODULE: _MODULE}  # those that functions are taken apart for
+        self._plain: set[Node] = set()  # the pieces that hold none of those
 
     def note(self, scope: Scope, body: Body) -> None:
         if not scope:
@@ -32,35 +40,29 @@ class Index:
 
     def named_inside_code(self, op: str, name: str) -> list[Scope]:
         """Few passes run on ops inside functions, so functions are taken apart only for those."""
-        if op not in self._sought:
+        if op not in self._sought and op not in self._inner:
             self._sought.add(op)
-            short = encode(op.partition(".")[2]).replace(b"$", rb"\$")
-            line = pcre2.compile(rb'(?m)^ *+(?:%[^=\n]*+= )?"?(?:\w++\.)?' + short + rb"\b.*\{")
+            short = re.escape(encode(op.partition(".")[2]))
+            line = pcre2.compile(rb'(?m)^ ++(?:%[^=\n]*+= )?"?(?:\w++\.)?' + short + rb"\b.*\{")
             for scope, piece in list(self.nodes.items()):
-                if isinstance(piece, Piece) and line.search(
-                    piece.text.read(), piece.symbol is not None
-                ):
+                if isinstance(piece, Piece) and line.search(piece.text.read()):
                     self._inner[op] = line
-                    self.enter(scope, piece, anew=True)
+                    self._plain.clear()
+                    self.enter(scope, piece)
         return self.named(name)
 
     def is_inside_code(self, scope: Scope) -> bool:
         return isinstance(self.nodes.get(scope[:-1]), Piece)
 
-    def enter(self, scope: Scope, node: Node, *, anew: bool = False) -> None:
+    def enter(self, scope: Scope, node: Node) -> None:
         if not scope:
             self.nodes, self._by_name, self._below, self._sought = {}, {}, {}, set()
-        elif self.nodes.get(scope) is node and isinstance(node, Piece) and not anew:
+        elif node in self._plain and self.nodes.get(scope) is node:
             return
-        self.nodes[scope] = node
-        if scope:
+        if scope and scope not in self.nodes:
             self._by_name.setdefault(key_name(scope[-1]), {})[scope] = None
-        if isinstance(node, Container):
-            children = node.children
-        elif any(line.search(node.text.read()) for line in self._inner.values()):
-            children = node.language.inner(node)
-        else:
-            children = {}
+        self.nodes[scope] = node
+        children = {} if node in self._plain or self._is_plain(node) else inside(node)
         for inner in self._below.pop(scope, ()):
             if inner[-1] not in children:
                 self._forget(inner)
@@ -68,6 +70,15 @@ class Index:
             self._below[scope] = below = [(*scope, key) for key in children]
             for inner, child in zip(below, children.values(), strict=True):
                 self.enter(inner, child)
+
+    def _is_plain(self, node: Node) -> bool:
+        if isinstance(node, Container) or node.op in (MODULE, LOOSE):
+            return False
+        text = node.text.read()
+        if any(line.search(text) for line in self._inner.values()):
+            return False
+        self._plain.add(node)
+        return True
 
     def _forget(self, scope: Scope) -> None:
         del self.nodes[scope], self._by_name[key_name(scope[-1])][scope]

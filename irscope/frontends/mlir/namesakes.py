@@ -1,22 +1,20 @@
 """Chooses among ops of one name. `guesses.py` checks the choices that evidence did not force."""
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from math import inf
 
-from irscope.frontends.mlir.banners import ScopedBanner
 from irscope.frontends.mlir.compiles import Event, event_of
 from irscope.frontends.mlir.guesses import Guesses, Move, Turn
 from irscope.frontends.mlir.index import Index
+from irscope.frontends.mlir.stretch import Stretch, name_in
 from irscope.ir.mlir.embedding import detached
-from irscope.ir.node import LOOSE, Container, Node, Scope, name_of
+from irscope.ir.node import LOOSE, Container, Node, Scope
 from irscope.ir.similarity import own_lines, signature
 from irscope.ir.wiring import equivalent
 from irscope.readers.dump import Dump, Moment
 from irscope.timeline.observation import Planned
-from irscope.timeline.trees import is_nameless
 
 
 class Namesakes:
@@ -24,8 +22,7 @@ class Namesakes:
 
     def __init__(
         self,
-        dumps: Sequence[Dump],
-        start: int,
+        stretch: Stretch,
         index: Index,
         running: dict[Scope, list[str]],
         dumped: Counter[Scope],
@@ -37,19 +34,9 @@ class Namesakes:
         self._index, self._running, self._planned = index, running, planned
         self._dumped = dumped  # how often each scope has been, so far
         self._in_order, self._has_results = in_order, has_results
-        self._totals: dict[str, Counter[Event]] = {}
-        self._positions: dict[str, list[int]] = {}
-        for at, dump in enumerate(dumps, start):
-            self._totals.setdefault(name := _name(dump), Counter())[event_of(dump)] += 1
-            self._positions.setdefault(name, []).append(at)
+        self._stretch = stretch
         self._begun: dict[Scope, tuple[Turn, ...]] = {}  # the passes of each scope so far
-        self._by_symbols: dict[object, Scope] = {}
         self._kinds = cache(self._kinds_of)
-        self._parents: dict[Event, set[tuple[str, ...]]] = defaultdict(set)
-        for name, events in self._totals.items():
-            for scope in only if len(only := index.named(name)) == 1 else ():
-                for event in events:
-                    self._parents[event].add(self._kinds(scope)[:-1])
         self.guesses = Guesses(self._begun, self._kinds, has_results=has_results)
 
     def choose(self, at: int, dump: Dump, node: Node | None, candidates: list[Scope]) -> Scope:
@@ -97,23 +84,23 @@ class Namesakes:
 
     def _holding(self, node: Container, left: list[Scope]) -> list[Scope]:
         """A pass may add symbols to a module or remove some, but leaves it one of its own."""
-        key = (node.name, node.symbols)
-        if (scope := self._by_symbols.get(key)) is not None and scope in left:
+        key, settled = (node.name, node.symbols), self._index.by_symbols
+        if (scope := settled.get(key, ())) in left and _symbols(self._known(scope)) == node.symbols:
             return [scope]
-        held = {s: getattr(self._known(s), "symbols", frozenset[str]()) for s in left}
+        held = {s: _symbols(self._known(s)) for s in left}
         sharing = _narrowed(left, lambda s: not node.symbols.isdisjoint(held[s]))
         whole = (s for s in sharing if held[s] <= node.symbols)
         own = [s for s in whole if not any(held[s] <= held[t] for t in sharing if t != s)]
         if len(own) != 1 or any(held[own[0]] > held[s] == node.symbols for s in left):
             return sharing if node.symbols else left
-        self._by_symbols[key] = own[0]
+        settled[key] = own[0]
         return own
 
     def _next_in_turn(
         self, at: int, dump: Dump, node: Node | None, left: list[Scope], count: int
     ) -> Scope:
-        """Every sibling runs the same passes, and with threads off each runs them all in its turn."""
-        event, totals = event_of(dump), self._totals[_name(dump)]
+        """Siblings run the same passes, and with threads off each runs them all in its turn."""
+        event, totals = event_of(dump), self._stretch.totals[name_in(dump)]
         is_even = not any(total % count for total in totals.values())
         begun = {scope: self._begun.get(scope, ()) for scope in left}
         leaders = {self._kinds(s): begun[s] for s in sorted(left, key=lambda s: len(begun[s]))}
@@ -136,7 +123,7 @@ class Namesakes:
             fit = (kinds[:-1] not in self._parents[event], totals[event] % sizes[kinds] > 0)
             spread = () if due(scope) else (*fit, times(scope), -sizes[kinds])
             repeats = any(turn.event == event for turn in own[-1:])
-            deadline = self._next_dump(scope[-2], at) if len(scope) > 1 else inf
+            deadline = self._stretch.next_dump(scope[-2], at) if len(scope) > 1 else inf
             return spread, repeats, -len(own), deadline
 
         if event[1] is Moment.BEFORE or not any(scope in self._running for scope in left):
@@ -154,9 +141,15 @@ class Namesakes:
     def _turn(self, scope: Scope, event: Event) -> Turn:
         return Turn(event, sum([self._dumped[scope[:depth]] for depth in range(1, len(scope))]))
 
-    def _next_dump(self, name: str, at: int) -> float:
-        positions = self._positions.get(name, [])
-        return next(iter(positions[bisect_right(positions, at) :][:1]), inf)
+    @cached_property
+    def _parents(self) -> dict[Event, set[tuple[str, ...]]]:
+        """For each pass, where the ops that it ran on are nested, of those with no namesake."""
+        parents = defaultdict(set)
+        for name, events in self._stretch.totals.items():
+            for scope in only if len(only := self._index.named(name)) == 1 else ():
+                for event in events:
+                    parents[event].add(self._kinds(scope)[:-1])
+        return parents
 
     def _kinds_of(self, scope: Scope) -> tuple[str, ...]:
         nodes = (self._index.nodes.get(scope[: depth + 1]) for depth in range(len(scope)))
@@ -174,13 +167,9 @@ class Namesakes:
         )
 
 
+def _symbols(node: Node) -> frozenset[str]:
+    return node.symbols if isinstance(node, Container) else frozenset()
+
+
 def _narrowed(candidates: Iterable[Scope], fits: Callable[[Scope], bool]) -> list[Scope]:
     return list(filter(fits, candidates)) or list(candidates)
-
-
-def _name(dump: Dump) -> str:
-    if isinstance(dump.banner, ScopedBanner):
-        return name_of(dump.banner.op, dump.banner.symbol)
-    if dump.folders and not is_nameless(dump.folders[-1]):
-        return dump.folders[-1]
-    return dump.body.node.name if dump.body.node else ""

@@ -10,9 +10,10 @@ from irscope.frontends.mlir.guesses import unplaced
 from irscope.frontends.mlir.index import Index
 from irscope.frontends.mlir.namesakes import Namesakes
 from irscope.frontends.mlir.opening import seed
+from irscope.frontends.mlir.stretch import Stretch
 from irscope.frontends.mlir.wrappers import wrapper_of
 from irscope.ir.mlir.language import MLIR
-from irscope.ir.node import LOOSE, Container, Node, Scope, find, key_name, name_of
+from irscope.ir.node import LOOSE, Container, Node, Scope, find, inside, key_name, name_of
 from irscope.ir.wiring import equivalent
 from irscope.progress import Checkpoint, paced
 from irscope.readers.dump import Body, Dump, Moment
@@ -136,8 +137,10 @@ class Placer:
             self._is_indexed, end = True, self._end_of_stretch()
             seed(self._index, self._dumps[self._start : end], self._dumps[end : end + 1])
         found = self._index.named(name) or self._index.named_inside_code(op, name)
-        if dump.folders is None:  # `a/b` and `a_b` have one name
+        if dump.folders is None and symbol and len(found) > 1:  # `a/b` and `a_b` have one name
             return [s for s in found if self._index.nodes[s].symbol == symbol] or found
+        if dump.folders is None:
+            return found
         above = list(dump.folders[:-1])
         return [s for s in found if [n for n in map(key_name, s[:-1]) if n != _LOOSE_KEY] == above]
 
@@ -146,8 +149,9 @@ class Placer:
             return candidates[0]
         if self._namesakes is None:
             self._namesakes = Namesakes(
-                self._dumps[self._start : self._end_of_stretch() if node else None],
-                self._start,
+                Stretch(
+                    self._dumps, self._start, self._end_of_stretch() if node else len(self._dumps)
+                ),
                 self._index,
                 self._running,
                 self._dumped,
@@ -164,29 +168,34 @@ class Placer:
             return dump.folders or ()
         self._index.note((), dump.body)
         self._is_indexed = True
-        candidates = self._candidates(dump, op, symbol)
+        may_be_root = (op, symbol) == (root.op, root.symbol) and dump.folders is None
+        is_plainly_root = may_be_root and not any(
+            isinstance(c, Container) for c in inside(root).values()
+        )
+        candidates = [] if is_plainly_root else self._candidates(dump, op, symbol)
         if dump.folders and len(candidates) > 1:  # files were overwritten, so no two are neighbours
             self._unplaced[at] = candidates
             self._dumped.update(candidates)
             return candidates[0]
-        may_be_root = (op, symbol) == (root.op, root.symbol) and dump.folders is None
         is_after = dump.banner.moment is Moment.AFTER
         for scope in reversed(self._running if is_after else {}):
             fits = scope in candidates or (may_be_root and not scope)
             if fits and self._running[scope][-1] == dump.banner.name:
                 return scope
+        if not candidates:
+            return ()
         pair = self._dumps[max(0, at - is_after) : at - is_after + 2]
         old, new = pair[0].body.node, pair[-1].body.node
         changed = [s for s in candidates if not _same(find(old, s), find(new, s))]
         is_confined = may_be_root and _same(
             *(_rest(d.body, changed[:1]) for d in (pair[0], pair[-1]))
         )
-        if not candidates or (may_be_root and not (is_confined and self._goes_on(at, candidates))):
+        if may_be_root and not (is_confined and self._goes_on(at, candidates)):
             return ()
         return self._choose(at, None, changed if len(changed) == 1 else candidates)
 
     def _goes_on(self, at: int, inner: list[Scope]) -> bool:
-        """A banner cannot tell the root from a nameless module, but siblings run the same passes."""
+        """A banner cannot tell the root from a nameless module, but siblings share passes."""
         own, ran = self._dumps[at].banner, self._seen[self._start :]
         alike = [s.scope for s in ran if (s.banner.name, s.banner.moment) == (own.name, own.moment)]
         begun = {seen.scope[: len(scope)] for seen in ran for scope in inner} & set(inner)

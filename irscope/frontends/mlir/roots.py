@@ -11,7 +11,7 @@ from irscope.readers.dump import Dump, Moment
 
 
 def root_dumps(dumps: Sequence[Dump]) -> list[bool]:
-    """One more blank line marks them, unless it was lost or --mlir-print-local-scope left it out."""
+    """One more blank line marks them, unless it was lost or --mlir-print-local-scope is on."""
     roots = [bool(dump.top_level) or isinstance(dump.banner, ScopedBanner) for dump in dumps]
     containers = {
         at: node

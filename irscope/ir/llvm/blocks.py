@@ -20,8 +20,7 @@ class Block:
     @property
     def label(self) -> bytes:
         """Empty for an entry block in a loop's dump."""
-        found = _LABEL.match(self.text)
-        return found[1] if found else b""
+        return _label(self.text)
 
     @property
     def is_named(self) -> bool:
@@ -40,6 +39,12 @@ class Block:
     def instructions(self, language: Language) -> list[bytes]:
         """The lines, masked."""
         return _instructions(self.text, language)
+
+
+@lru_cache(maxsize=4096)
+def _label(block: bytes) -> bytes:
+    found = _LABEL.match(block)
+    return found[1] if found else b""
 
 
 @lru_cache(maxsize=4096)

@@ -8,11 +8,9 @@ from irscope.ir.library import Library
 from irscope.ir.llvm.blocks import Block, Loop, natural_loops, split_function, split_loop
 from irscope.ir.llvm.renumbering import first_free_number, renumber
 from irscope.ir.node import Patched, Piece
+from irscope.ir.similarity import overlap
 from irscope.ir.wiring import equivalent
 
-# Added to a loop's likeness, which runs from 0 to 1.
-_SAME_LABEL = 0.2
-_NOT_YET_VISITED = 0.3
 # Exits and preheaders this short look too much alike to be recognised by their text.
 _DISTINCTIVE_LINES = 3
 
@@ -107,17 +105,23 @@ class LoopSplicer:
         candidates = last if last and next_loop is False else self._loops
         if len(candidates) == 1:
             return candidates[0]
-        lines = self._tally(new.body)
+        lines = self._lines(new.body)
 
-        def likeness(old: Loop) -> float:
+        def evidence(old: Loop) -> tuple[bool, bool, float]:
             header = old.body[0]
-            has_label = header.is_named or self._function is self._original
-            same_label = has_label and header.label == new.body[0].label
+            same_name = header.is_named and header.label == new.body[0].label
             unvisited = bool(next_loop) and header.label not in self._visited
-            hints = _SAME_LABEL * same_label + _NOT_YET_VISITED * unvisited
-            return _overlap(self._tally(old.body), lines) + hints
+            return same_name, unvisited, overlap(self._lines(old.body), lines)
 
-        return max(candidates, key=likeness)
+        # Of loops that are alike in all that, a number that has not changed yet tells which.
+        return max(
+            candidates, key=lambda old: (evidence(old), old.body[0].label == new.body[0].label)
+        )
+
+    def _lines(self, blocks: list[Block]) -> frozenset[object]:
+        """Each numbered by its repeats."""
+        counts = self._tally(blocks).items()
+        return frozenset([(line, nth) for line, times in counts for nth in range(times)])
 
     def _tally(self, blocks: list[Block]) -> Counter[bytes]:
         return Counter(chain.from_iterable(b.instructions(self._language) for b in blocks))
@@ -155,7 +159,7 @@ class LoopSplicer:
         lasting[self._blocks[0].label] = self._blocks[0]
         matches = {b: lasting.pop(b.label) for b in new.blocks if b.label in lasting}
         gained = self._tally(new.blocks) - self._tally(loop.body)
-        lines = {block: self._tally([block]) for block in [*loop.blocks, *new.blocks]}
+        lines = {block: self._lines([block]) for block in [*loop.blocks, *new.blocks]}
         edges = [(old, block) for old in loop.exits for block in new.exits]
         if len(new.exits) > len(loop.exits):
             edges = [(old, block) for old, block in edges if lines[old] == lines[block]]
@@ -167,9 +171,13 @@ class LoopSplicer:
         ]
         taken = set(matches.values())
         for old, block in sorted(
-            candidates,
+            [
+                (old, block)
+                for old, block in candidates
+                if block not in matches and old not in taken
+            ],
             key=lambda pair: (
-                -_overlap(lines[pair[0]], lines[pair[1]]),
+                -overlap(lines[pair[0]], lines[pair[1]]),
                 pair[0].label != pair[1].label,
             ),
         ):
@@ -217,9 +225,3 @@ class LoopSplicer:
         new = Patched(self._language, old.op, old.symbol, self._library.store.intern(text), None)
         self._function = old if equivalent(old, new) else new
         return self._function is new
-
-
-def _overlap(first: Counter[bytes], second: Counter[bytes]) -> float:
-    common = first.keys() & second.keys()
-    shared = sum(map(min, map(first.__getitem__, common), map(second.__getitem__, common)))
-    return shared / (first.total() + second.total() - shared) if shared else 0.0

@@ -84,7 +84,7 @@ def _indented(text: bytes, indent: int) -> bytes:
 
 @lru_cache(maxsize=256)
 def inner_ops(piece: Piece) -> dict[str, tuple[Piece, slice]]:
-    """The ops directly inside a piece that have regions, and the lines of each."""
+    """The ops directly inside a piece that have regions or symbols, and the lines of each."""
     text = b"\n" + piece.text.read()
     indent = 0 if piece.op == LOOSE else 2
     end = len(text) if piece.op == LOOSE else text.rfind(b"\n")
@@ -93,7 +93,7 @@ def inner_ops(piece: Piece) -> dict[str, tuple[Piece, slice]]:
     for start, stop in op_spans(text, 0, end, indent, "")[0]:
         lines = text[start:stop].split(b"\n")
         line, position = line + text.count(b"\n", position, start), start
-        if len(lines) > 1:
+        if len(lines) > 1 or (piece.op == MODULE and b" @" in lines[0]):
             op, symbol = identify(lines[0], lines[-1], piece.op if indent else MODULE)
             own = unshared(as_dumped_alone(dedented(text[start:stop], indent), op))
             ops.append(Piece(piece.language, op, symbol, own, None))
@@ -130,7 +130,7 @@ def with_inner(piece: Piece, key: str, node: Node) -> Piece:
         )
         body = _indented(_renamed(rest, names), 0 if piece.op == LOOSE else 2)[:-1]
         whole = into.read().split(b"\n")
-        whole[place] = [start[0] + first, body]
+        whole[place] = [start[0] + first, *[body] * bool(rest)]
         return unshared(b"\n".join(whole))
 
     located = piece.located and spliced(piece.located, _headless(node, locations=True))

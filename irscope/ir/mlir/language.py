@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from types import MappingProxyType
 
+import pcre2
+
 from irscope.ir.language import MASK, SKIP_STRINGS, Extent, Language, LineRole, Outliner
 from irscope.ir.library import Library
 from irscope.ir.mlir import embedding, layout, resources
@@ -20,6 +22,7 @@ _OP_NAME = re.compile(
 # Ops print without their dialect inside an op of the same dialect.
 _FULL_NAMES = {b"module": b"builtin.module", b"return": b"func.return", b"call": b"func.call"}
 _SOURCE_LINE = re.compile(rb'"((?:[^"\\]|\\.)*)":(\d+)(?::\d+(?: to (\d*):\d+)?)?')
+_NUMBERED_PER_DUMP = pcre2.compile(rb"distinct\[|dense_resource<")
 _STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
 
 
@@ -104,8 +107,10 @@ class _Mlir(Language):
         return embedding.with_inner(piece, key, node)
 
     def fitted(self, new: Piece, old: Piece) -> Piece:
-        if embedding.same_but_for_operands(new, old):
+        if old.symbol is None and embedding.same_but_for_operands(new, old):
             return old
+        if not _NUMBERED_PER_DUMP.search((new.located or new.text).read()):
+            return new
         return resources.flagged_if_unprinted(embedding.with_ids_of(new, old), old)
 
     def caught_up(self, known: Container, dumped: Container) -> Container:

@@ -24,7 +24,8 @@ _FRAME = (
 )  # fmt: skip
 _ENDS_PRETTILY = re.compile(rb' (?:\[unknown\]|#loc\d*|\S+:\d+:\d+|"[^"]*"(?:\(.*\))?)$')
 _PRETTY = pcre2.compile(
-    _FRAME + rb"(?m)^#loc\d*+ = \K(?:(?&loc)|[^\"#\[<\n]++)$|%[\w$.-]++: .+? \K(?&loc)(?=\)|, %)|(?<= )(?&loc)$|"
+    _FRAME + rb"(?m)^#loc\d*+ = \K(?:(?&loc)|[^\"#\[<\n]++)$"
+    rb"|%[\w$.-]++: .+? \K(?&loc)(?=\)|, %)|(?<= )(?&loc)$|"
     + SKIP_STRINGS + rb"(?<=[\[ ])(?:\[unknown\]|" + _POSITION + rb")"
 )  # fmt: skip
 _CALL_SITE = pcre2.compile(

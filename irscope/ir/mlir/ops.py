@@ -11,9 +11,9 @@ from irscope.ir.store import decode
 
 MODULE = "builtin.module"
 
-_NAME = re.compile(rb' *(%[^=]*= )?(?:"([^"]+)"\(|([\w.$]+))')
+_NAME = re.compile(rb' *(%[^=]*= )?(?:"([^"]+)"\(|([\w.$]+)(?:[\w ]* @([\w$.-]+))?)')
 _SYMBOL = pcre2.compile(
-    rb'(?:[^@"({\[<]++|' + STRING + rb'|([({\[<](?:->|[^"(){}\[\]<>]|' + STRING + rb"|(?1))*+"
+    rb'(?:[^@"({\[<]++|' + STRING + rb'|([({\[<](?:[^"(){}\[\]<>-]++|->?|' + STRING + rb"|(?1))*+"
     rb"[)}\]>]))*+@([\w$.-]++|" + STRING + rb")"
 )
 _SYMBOL_ATTRIBUTE = re.compile(rb'sym_name = ("(?:[^"\\]|\\.)*")')
@@ -25,18 +25,17 @@ _LONGEST_REMEMBERED = 4000
 def identify(head: bytes, tail: bytes, parent: str = MODULE) -> tuple[str, str | None]:
     """The op and its symbol, from the lines before its region and the line after."""
     is_short = len(head) + len(tail) < _LONGEST_REMEMBERED
-    op, symbol = (_remembered if is_short else _identify)(head, tail)
-    if op and "." not in op and parent != MODULE:  # its parent's dialect goes without saying
-        op = f"{parent.partition('.')[0]}.{op}"
-    return op, symbol
+    return (_remembered if is_short else _identify)(head, tail, parent)
 
 
-def _identify(head: bytes, tail: bytes) -> tuple[str, str | None]:
+def _identify(head: bytes, tail: bytes, parent: str) -> tuple[str, str | None]:
     name = _NAME.match(head)
     if not name:
         return "", None
     op, symbol = decode(name[2] or name[3]), None
-    if name[3] and not name[1] and b"@" in head and (found := _SYMBOL.match(head, name.end())):
+    if name[4] and not name[1]:
+        symbol = name[4]
+    elif name[3] and not name[1] and b"@" in head and (found := _SYMBOL.match(head, name.end(3))):
         symbol = found[2]
     elif attribute := _SYMBOL_ATTRIBUTE.search(head) or _SYMBOL_ATTRIBUTE.search(tail):
         symbol = attribute[1]
@@ -44,7 +43,11 @@ def _identify(head: bytes, tail: bytes) -> tuple[str, str | None]:
         symbol = _ESCAPE.sub(
             lambda m: bytes.fromhex(m[1].decode()) if len(m[1]) == 2 else m[1], symbol[1:-1]
         )
-    return MODULE if op == "module" else op, decode(symbol) if symbol else None
+    if op == "module":
+        op = MODULE
+    elif "." not in op and parent != MODULE:  # its parent's dialect goes without saying
+        op = f"{parent.partition('.')[0]}.{op}"
+    return op, decode(symbol) if symbol else None
 
 
 _remembered = lru_cache(maxsize=4096)(_identify)
@@ -71,28 +74,26 @@ def op_spans(
     found = [
         match.start() for match in _line_starts(indent, parent == MODULE).finditer(data, start, end)
     ]
-    spans = [
-        (at + 1, to)
-        for at, to in pairwise([*found, end])
-        if data[at + indent - 1] not in b"}^" or not indent
-    ]
+    spans = [(at + 1, to) for at, to in pairwise([*found, end])]
+    if indent:
+        spans = [span for span in spans if data[span[0] + indent - 2] not in b"}^"]
     return spans, len(spans) == len(found) and found[:1] == [start]
 
 
 @cache
-def margin(indent: int) -> pcre2.Pattern:
+def _margin(indent: int) -> pcre2.Pattern:
     return pcre2.compile(b"\n" + b" " * indent)
 
 
 def dedented(text: bytes, indent: int) -> bytes:
-    return bytes(margin(indent).sub(b"\n", text.lstrip(b" "))) if indent else text
+    return bytes(_margin(indent).sub(b"\n", text.lstrip(b" "))) if indent else text
 
 
 def as_dumped_alone(text: bytes, op: str) -> bytes:
     """The op's name is spelled by where it stands, so each place gets one spelling."""
     if op == MODULE:
         return text.removeprefix(b"builtin.")
-    name = _NAME.match(text)
+    name = None if text.startswith(op.encode(errors="replace")) else _NAME.match(text)
     if not name or not name[3] or b"." in name[3] or "." not in op:
         return text
     return text[: name.start(3)] + op.encode() + text[name.end(3) :]

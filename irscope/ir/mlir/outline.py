@@ -33,6 +33,7 @@ class MlirOutliner(Outliner):
         self._library = library
         self._spellings = Spellings(library)
         self._known: dict[int, tuple[Node, _Used]] = {}
+        self._pieces: dict[object, Piece] = {}  # a function recurs at the margin of each parent
         self._edges: dict[object, tuple[Piece, _Used]] = {}
 
     def outline(self, text: bytes) -> Outline | None:
@@ -137,19 +138,23 @@ class MlirOutliner(Outliner):
         used: _Used = {}
         if aliases.has_aliases:
             text, used = aliases.spell_out(locations.with_values_wrapped(text))
-        text, unknown_sites = self._spellings.restore(text)
-        piece = self._library.piece(self._language, op, symbol, *locations.without_locations(text))
-        if unknown_sites:
+        key = (op, symbol, xxh3_64_intdigest(text))
+        if (piece := self._pieces.get(key)) is None:
+            text, unknown_sites = self._spellings.restore(text)
+            plain, located = locations.without_locations(text)
+            piece = self._pieces[key] = self._library.piece(
+                self._language, op, symbol, plain, located
+            )
             self._spellings.revisit(piece, unknown_sites)
         return piece, used
 
 
 def _edges(data: bytes, start: int, end: int) -> tuple[bytes, bytes]:
-    """The lines of an op before its first region, and its last line. Without a region, all of it."""
+    """The lines of an op before its first region, and its last line."""
     head_end = data.find(b"\n", start, end)
     if head_end < 0:
         return data[start:end], b""
-    if data[head_end - 1] != ord("{") or data[head_end - 2] == ord("("):
+    if not data.endswith(b" {", start, head_end):
         opening = _FIRST_REGION.search(data, start, end)
         head_end = opening.end() if opening else end
     return data[start:head_end], data[data.rfind(b"\n", start, end) + 1 : end] * (head_end < end)

@@ -16,8 +16,8 @@ from irscope.ir.library import Library
 from irscope.ir.node import Piece
 
 _PREFIX = re.compile(rb"[#!]\w+\.[\w.]+(?=<)")
-_FIRST_WORD = re.compile(rb'<"?\w*')
-_STRIPPED = pcre2.compile(rb"<(?<=[ (\[<]<)(?![{<=]|UNKNOWN)")
+_QUALIFIED = re.compile(rb'([#!]\w+\.[\w.]+)(<"?\w*)')
+_STRIPPED = pcre2.compile(rb'<(?<=[ (\[<]<)(?![{<=]|UNKNOWN)"?\w*')
 _IN_ANGLES = rb'<(?:[^<>"\n-]++|->?|' + STRING + rb"|(?-1))*+>"
 _PARAMETERS = pcre2.compile(b"(%s)" % _IN_ANGLES)
 _KEYWORD = re.compile(rb"\w+(?:\(| = )\Z")
@@ -26,38 +26,35 @@ CONTEXT_BYTES = 48
 
 
 @lru_cache(maxsize=4096)
-def _keyword(text_before: bytes) -> bytes:
+def _place(text_before: bytes) -> bytes:
+    """The keyword before a value or, with none, the punctuation."""
     found = _KEYWORD.search(text_before)
-    return found[0] if found else b""
+    return found[0] if found else text_before[-2:]
 
 
-def _site(text_before: bytes, text: bytes, start: int) -> bytes:
-    """A place is known by the keyword before it or, with none, by all that stands there."""
-    if keyword := _keyword(text_before):
-        first_word = _FIRST_WORD.match(text, start)
-        return keyword + first_word[0] if first_word else b""
-    parameters = _PARAMETERS.match(text, start)
-    return text_before[-2:] + _PREFIX.sub(b"", parameters[0]) if parameters else b""
+def _parameters(text: bytes, start: int) -> bytes:
+    found = _PARAMETERS.match(text, start)
+    return _PREFIX.sub(b"", found[0]) if found else b""
 
 
 class Spellings:
     def __init__(self, library: Library) -> None:
         self._library = library
-        self._known: dict[bytes, bytes] = {}
+        # By a site: its place and its first word. After a keyword that settles the prefix, which is
+        # then under b"". Elsewhere only all of the parameters do.
+        self._known: dict[bytes, dict[bytes, bytes]] = {}
         self._waiting: dict[bytes, set[Piece]] = {}
         self._bracketed: dict[bytes, bytes] = {}  # by the other spelling
         self._seen: set[tuple[bytes, bytes]] = set()
 
     def learn(self, text_before: bytes, value: bytes) -> None:
         """An alias of this value follows this text."""
-        use = (_keyword(text_before) or text_before[-2:], value)
-        if use in self._seen:
-            return
-        self._seen.add(use)
-        prefix = _PREFIX.match(value)
-        site = prefix and _site(text_before, value, prefix.end())
-        if prefix and site and site not in self._known:
-            self._know(site, prefix[0])
+        use = place, _ = _place(text_before), value
+        if use not in self._seen:
+            self._seen.add(use)
+            if found := _QUALIFIED.match(value):
+                parameters = b"" if _KEYWORD.match(place) else _parameters(value, found.end(1))
+                self._know(place + found[2], {parameters: found[1]})
 
     def learn_brackets(self, text: bytes) -> None:
         """The text had an alias for the type of some attribute."""
@@ -71,33 +68,36 @@ class Spellings:
     def merge(self, other: "Spellings") -> None:
         for site, pieces in other._waiting.items():
             self._waiting.setdefault(site, set()).update(pieces)
-        for site, prefix in (other._known | self._known).items():
-            self._know(site, prefix)
+        for site, prefixes in (self._known | other._known).items():
+            self._know(site, prefixes)
         if known := self._bracketed | other._bracketed:
             self._bracketed = {}
             self._bracket(known)
 
-    def _know(self, site: bytes, prefix: bytes) -> None:
-        self._known[site] = prefix
+    def _know(self, site: bytes, prefixes: dict[bytes, bytes]) -> None:
+        self._known[site] = prefixes | self._known.get(site, {})
         self._respell(self._waiting.pop(site, ()))
 
     def _respell(self, pieces: Iterable[Piece]) -> None:
         intern = self._library.store.intern
         for piece in pieces:
-            piece.text = intern(self.restore(piece.text.read())[0])
+            text, unknown = self.restore(piece.text.read())
+            piece.text = intern(text)
             piece.located = piece.located and intern(self.restore(piece.located.read())[0])
+            self.revisit(piece, unknown)
 
     def restore(self, text: bytes) -> tuple[bytes, set[bytes]]:
         """The text with the prefixes known so far, and the sites that still lack one."""
         parts: list[bytes | memoryview] = []
         unknown, position = set(), 0
         for match in _STRIPPED.finditer(text):
-            start = match.start()
-            site = _site(text[max(0, start - CONTEXT_BYTES) : start], text, start)
-            if site in self._known:
-                parts += (memoryview(text)[position:start], self._known[site])
+            start, end = match.span()
+            site = _place(text[max(0, start - CONTEXT_BYTES) : start]) + text[start:end]
+            known = self._known.get(site)
+            if prefix := known and (known.get(b"") or known.get(_parameters(text, start))):
+                parts += (memoryview(text)[position:start], prefix)
                 position = start
-            elif site:
+            else:
                 unknown.add(site)
         text = b"".join([*parts, memoryview(text)[position:]]) if parts else text
         for dotted, bracketed in self._bracketed.items():

@@ -22,6 +22,7 @@ from tests.oracle import AFTER, BEFORE, MODULE_SCOPE, ON_CHANGE, ONE_THREAD, mat
 from tests.support import tool
 from tests.workloads import NO_DEADLOCK
 
+NAMELESS = "*/**/builtin_module_no-symbol-name/*.mlir"
 NEEDLES = ["arith.constant", "arith.addi", "arith.muli", "func.func"]
 MODES = {
     "after": [AFTER],
@@ -74,8 +75,13 @@ class Judge:
             log, tree = self.folder / f"{mode}.log", self.folder / mode
             log.write_text(run(*command, NO_DEADLOCK, *flags).stderr)
             run(*command, NO_DEADLOCK, *flags, f"--mlir-print-ir-tree-dir={tree}")
-            if "IR Dump" in log.read_text():
-                yield from ((path.name, Request((str(path),))) for path in (log, tree))
+            text = log.read_text()
+            if "IR Dump" in text:
+                yield tree.name, Request((str(tree),))
+            # With no root dump to set it against, a nameless module prints just as a root does
+            # under --mlir-print-local-scope.
+            if "IR Dump" in text and (any(tree.glob("*/*.mlir")) or not any(tree.glob(NAMELESS))):
+                yield log.name, Request((str(log),))
 
     def findings(self):
         """Each source's first false claim, and how many rows were plain or flagged."""

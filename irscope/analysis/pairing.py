@@ -7,6 +7,7 @@ from irscope.ir.node import Container, Node, Piece, Scope
 from irscope.ir.revised import revised_keys
 from irscope.ir.sequences import common_pairs
 from irscope.ir.similarity import similarity, text_similarity
+from irscope.ir.wiring import equivalent, shares_values
 
 # In a path, these stand for the first and last lines of a container.
 HEAD, TAIL = "{", "}"
@@ -59,6 +60,10 @@ def _pair(
 ) -> None:
     if old and new:
         if old[0] is new[0] and old[1] == new[1] and not (moved or everything):
+            return
+        # A value's name may differ in the piece that defines it and in those that use it.
+        is_idle = old[1] == new[1] and not (moved or everything)
+        if is_idle and shares_values(old[0]) and equivalent(old[0], new[0]):
             return
         if not _comparable(old[0], new[0]):
             _pair(old, None, False, everything, pairs)

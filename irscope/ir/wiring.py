@@ -20,6 +20,7 @@ from irscope.ir.revised import revised_keys
 from irscope.ir.store import unshared
 
 _SHAPES_KEPT = 50_000
+_SECOND_LOOSE_PIECE = nth_key(name_of(LOOSE, None), 1)
 
 
 class _Shape(NamedTuple):
@@ -191,10 +192,14 @@ def equivalent(old: Node, new: Node) -> bool:
             return False
         if all(map(equivalent, before, after)):
             return equivalent(old.head, new.head) and equivalent(old.tail, new.tail)
-        # Values that one piece defines and another uses show in neither's own wiring.
-        if nth_key(name_of(LOOSE, None), 1) not in old.children:
+        if not shares_values(old):
             return False
     return old.line_count == new.line_count and equivalent(_joined(old), _joined(new))
+
+
+def shares_values(node: Node) -> bool:
+    """Whether one piece may use what another defines, which shows in neither's own wiring."""
+    return isinstance(node, Container) and _SECOND_LOOSE_PIECE in node.children
 
 
 def _joined(node: Node) -> Piece:

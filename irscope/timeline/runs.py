@@ -154,7 +154,7 @@ def _claim(runs: list[Run], at: int, own: frozenset[str], blurred: frozenset[str
             run.inside, host.is_wrapper = host, True
             claimed.append(other)
             # It runs them on every scope, so one that some scope ran only once is surely its own.
-            times[run.scope] = run.rank = times.get(run.scope, 0) - bool(host.after)
+            times[run.scope] = run.rank = times.get(run.scope, len(runs)) - bool(host.after)
     if claimed and host.before:
         runs[claimed[0]].entered = (host.before,)
         span = runs[at : claimed[-1] + 1]

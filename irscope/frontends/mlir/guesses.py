@@ -6,8 +6,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from irscope.frontends.mlir.compiles import Event
-from irscope.ir.mlir.embedding import detached
-from irscope.ir.node import Node, Piece, Scope, find
+from irscope.ir.mlir.embedding import comparable
+from irscope.ir.node import Node, Scope, find
 from irscope.ir.similarity import own_lines
 from irscope.ir.wiring import equivalent
 from irscope.readers.dump import NO_BODY, Body, Moment
@@ -71,10 +71,8 @@ class Guesses:
 
     def review(self, at: int, scope: Scope, body: Body) -> None:
         for inner in self._inside.get(scope, ()):
-            parent = find(body.node, inner[len(scope) : -1])
-            node = find(parent, inner[-1:])
-            is_embedded = node and isinstance(parent, Piece)
-            self._views[inner].append(_View(at, detached(node) if node and is_embedded else node))
+            node = find(body.node, inner[len(scope) :])
+            self._views[inner].append(_View(at, node and comparable(node)))
 
     def flag(self, observations: list[Observation]) -> None:
         for group in self._groups.values():

@@ -38,8 +38,11 @@ class Index:
         self._unread.clear()
         return list(self._by_name.get(name, ()))
 
-    def named_inside_code(self, op: str, name: str) -> list[Scope]:
+    def candidates(self, op: str, name: str) -> list[Scope]:
         """Few passes run on ops inside functions, so functions are taken apart only for those."""
+        found = self.named(name)
+        if found and not any(isinstance(self.nodes.get(scope[:-1]), Piece) for scope in found):
+            return found
         if op not in self._sought and op not in self._inner:
             self._sought.add(op)
             short = re.escape(encode(op.partition(".")[2]))
@@ -50,9 +53,6 @@ class Index:
                     self._plain.clear()
                     self.enter(scope, piece)
         return self.named(name)
-
-    def is_inside_code(self, scope: Scope) -> bool:
-        return isinstance(self.nodes.get(scope[:-1]), Piece)
 
     def enter(self, scope: Scope, node: Node) -> None:
         if not scope:
@@ -72,7 +72,7 @@ class Index:
                 self.enter(inner, child)
 
     def _is_plain(self, node: Node) -> bool:
-        if isinstance(node, Container) or node.op in (MODULE, LOOSE):
+        if isinstance(node, Container) or node.op == LOOSE:
             return False
         text = node.text.read()
         if any(line.search(text) for line in self._inner.values()):

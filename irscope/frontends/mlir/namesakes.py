@@ -9,7 +9,7 @@ from irscope.frontends.mlir.compiles import Event, event_of
 from irscope.frontends.mlir.guesses import Guesses, Move, Turn
 from irscope.frontends.mlir.index import Index
 from irscope.frontends.mlir.stretch import Stretch, name_in
-from irscope.ir.mlir.embedding import detached
+from irscope.ir.mlir.embedding import comparable
 from irscope.ir.node import LOOSE, Container, Node, Scope
 from irscope.ir.similarity import own_lines, signature
 from irscope.ir.wiring import equivalent
@@ -42,8 +42,7 @@ class Namesakes:
     def choose(self, at: int, dump: Dump, node: Node | None, candidates: list[Scope]) -> Scope:
         """Without a node, there is only their order to go by."""
         event, left = event_of(dump), candidates
-        if node and self._index.is_inside_code(candidates[0]):
-            node = detached(node)
+        node = node and comparable(node)
         running = self._running if event[1] is Moment.AFTER else {}
         awaiting = [s for s in candidates if event[0] in running.get(s, ())] if running else []
         awaiting = _narrowed(awaiting, lambda s: running[s][-1] == event[0])
@@ -52,9 +51,7 @@ class Namesakes:
         if node and len(left) > 1:
             left = self._by_evidence(event, node, left)
         turn = _narrowed(awaiting, left.__contains__) or left
-        scope = (
-            turn[0] if len(turn) == 1 else self._next_in_turn(at, dump, node, turn, len(candidates))
-        )
+        scope = turn[0] if len(turn) == 1 else self._next_in_turn(at, dump, node, turn)
         if not awaiting:
             self._begun[scope] = (*self._begun.get(scope, ()), self._turn(scope, event))
         if node and not self._in_order:
@@ -64,8 +61,7 @@ class Namesakes:
         return scope
 
     def _known(self, scope: Scope) -> Node:
-        node = self._index.nodes[scope]
-        return detached(node) if self._index.is_inside_code(scope) else node
+        return comparable(self._index.nodes[scope])
 
     def _by_evidence(self, event: Event, node: Node, left: list[Scope]) -> list[Scope]:
         if isinstance(node, Container):
@@ -75,6 +71,8 @@ class Namesakes:
             left = _narrowed(left, lambda s: s[: len(host)] == host)
         if len(left) > 1 and event[1] is Moment.BEFORE and self._has_results:
             left = _narrowed(left, lambda s: equivalent(self._known(s), node))
+        if event[1] is Moment.BEFORE and self._has_results:
+            left = _narrowed(left, lambda s: self._running.get(s, [])[-1:] != [event[0]])
         if len(left) > 1 and self._planned:
             left = _narrowed(left, lambda s: self._due(s, event[0]) > 0)
         if len(left) > 1:
@@ -96,12 +94,13 @@ class Namesakes:
         settled[key] = own[0]
         return own
 
-    def _next_in_turn(
-        self, at: int, dump: Dump, node: Node | None, left: list[Scope], count: int
-    ) -> Scope:
+    def _next_in_turn(self, at: int, dump: Dump, node: Node | None, left: list[Scope]) -> Scope:
         """Siblings run the same passes, and with threads off each runs them all in its turn."""
         event, totals = event_of(dump), self._stretch.totals[name_in(dump)]
-        is_even = not any(total % count for total in totals.values())
+        count = len(everyone := self._index.named(name_in(dump)))
+        is_even = len(set(map(self._kinds, everyone))) == 1 and not any(
+            n % count for n in totals.values()
+        )
         begun = {scope: self._begun.get(scope, ()) for scope in left}
         leaders = {self._kinds(s): begun[s] for s in sorted(left, key=lambda s: len(begun[s]))}
         sizes = Counter(map(self._kinds, left))

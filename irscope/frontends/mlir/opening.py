@@ -30,7 +30,7 @@ def seed(index: Index, opening: Sequence[Dump], first_root: Sequence[Dump]) -> N
     lost = []
     # A container first, because the ops that it holds need no place of their own.
     for event, nodes in sorted(firsts.values(), key=lambda first: -first[1][0].line_count):
-        found = index.named(nodes[0].name) or index.named_inside_code(nodes[0].op, nodes[0].name)
+        found = index.candidates(nodes[0].op, nodes[0].name)
         if found:
             parents[event] = found[0][:-1]
         distinct = list({_identity(node): node for node in nodes}.values())

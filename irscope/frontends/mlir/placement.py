@@ -136,7 +136,7 @@ class Placer:
         if not self._is_indexed:
             self._is_indexed, end = True, self._end_of_stretch()
             seed(self._index, self._dumps[self._start : end], self._dumps[end : end + 1])
-        found = self._index.named(name) or self._index.named_inside_code(op, name)
+        found = self._index.candidates(op, name)
         if dump.folders is None and symbol and len(found) > 1:  # `a/b` and `a_b` have one name
             return [s for s in found if self._index.nodes[s].symbol == symbol] or found
         if dump.folders is None:
@@ -192,7 +192,7 @@ class Placer:
         )
         if may_be_root and not (is_confined and self._goes_on(at, candidates)):
             return ()
-        return self._choose(at, None, changed if len(changed) == 1 else candidates)
+        return self._choose(at, None, changed or candidates)
 
     def _goes_on(self, at: int, inner: list[Scope]) -> bool:
         """A banner cannot tell the root from a nameless module, but siblings share passes."""

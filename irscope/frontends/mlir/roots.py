@@ -1,11 +1,11 @@
 """Finds the dumps of whole programs in a log, where inner modules print just like outer ones."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from irscope.frontends.mlir.banners import ScopedBanner
 from irscope.ir.mlir.ops import MODULE
-from irscope.ir.node import Container
+from irscope.ir.node import Container, Node, Piece, inside
 from irscope.ir.similarity import overlap
 from irscope.readers.dump import Dump, Moment
 
@@ -35,6 +35,7 @@ def root_dumps(dumps: Sequence[Dump]) -> list[bool]:
     root = next(marked, None) or max(unmarked.values(), key=_height)
     if not has_marks and _is_inner(root, set(containers.values())):
         return roots
+    has_begun = False
     since: set[Container] = set()  # the ops inside the root that have been dumped since it was
     for at, node in containers.items():
         if at in unmarked and node.name == root.name:
@@ -49,7 +50,11 @@ def root_dumps(dumps: Sequence[Dump]) -> list[bool]:
                     dumps[at].top_level is None and not own < best >= (True, 1)
                 )
             else:
-                roots[at] = own >= best
+                # Before the first root dump, it may be a module that is gone by then.
+                roots[at] = own >= best and (
+                    has_begun or len(paths(node) & paths(root)) > 1 or node is root
+                )
+        has_begun |= roots[at]
         root, since = (node, set()) if roots[at] else (root, since | {node})
     return roots
 
@@ -67,11 +72,18 @@ def _is_inner(module: Container, dumped: set[Container]) -> bool:
     return any(o.name not in held for o in around) or any(siblings)
 
 
-def _inner(node: Container) -> Iterator[Container]:
-    for child in node.children.values():
+def _inner(node: Node) -> Iterator[Container]:
+    for child in (
+        inside(node).values() if isinstance(node, Container) or _holds_module(node) else ()
+    ):
         if isinstance(child, Container):
             yield child
-            yield from _inner(child)
+        yield from _inner(child)
+
+
+@lru_cache(maxsize=4096)
+def _holds_module(piece: Piece) -> bool:
+    return b"builtin.module" in piece.text.read()
 
 
 def _skeleton(module: Container) -> list[object]:

@@ -8,6 +8,7 @@ from itertools import count
 import pcre2
 
 from irscope.ir.language import SKIP_STRINGS
+from irscope.ir.library import Library
 from irscope.ir.mlir.ops import MODULE, as_dumped_alone, dedented, identify, op_spans
 from irscope.ir.node import LOOSE, Container, Doubted, Node, Piece, keyed
 from irscope.ir.sequences import common_pairs
@@ -83,28 +84,30 @@ def _indented(text: bytes, indent: int) -> bytes:
 
 
 @lru_cache(maxsize=256)
-def inner_ops(piece: Piece) -> dict[str, tuple[Piece, slice]]:
-    """The ops directly inside a piece that have regions or symbols, and the lines of each."""
-    text = b"\n" + piece.text.read()
-    indent = 0 if piece.op == LOOSE else 2
-    end = len(text) if piece.op == LOOSE else text.rfind(b"\n")
-    ops, places = [], []
+def inner_ops(piece: Piece) -> dict[str, tuple[Node, slice]]:
+    """The ops directly inside a piece that have regions, and the lines of each."""
+    text = b"\n" + (piece.located or piece.text).read()
+    indent, end = (0, len(text)) if piece.op == LOOSE else (2, text.rfind(b"\n"))
+    outliner, ops, places = piece.language.outliner(Library()), [], []
     line = position = 0
     for start, stop in op_spans(text, 0, end, indent, "")[0]:
-        lines = text[start:stop].split(b"\n")
         line, position = line + text.count(b"\n", position, start), start
-        if len(lines) > 1 or (piece.op == MODULE and b" @" in lines[0]):
-            op, symbol = identify(lines[0], lines[-1], piece.op if indent else MODULE)
-            own = unshared(as_dumped_alone(dedented(text[start:stop], indent), op))
-            ops.append(Piece(piece.language, op, symbol, own, None))
-            places.append(slice(line - 1, line - 1 + len(lines)))
+        first, *rest = text[start:stop].split(b"\n")
+        op = identify(first, b"", piece.op if indent else MODULE)[0] if rest else ""
+        if op and (
+            found := outliner.outline(
+                as_dumped_alone(dedented(text[start:stop], indent), op) + b"\n\n"
+            )
+        ):
+            ops.append(found.node)
+            places.append(slice(line - 1, line + len(rest)))
     return dict(zip(keyed(ops), zip(ops, places, strict=True), strict=True))
 
 
 def with_inner(piece: Piece, key: str, node: Node) -> Piece:
     """The piece, with a dump in place of one of the ops inside it."""
     old, place = inner_ops(piece)[key]
-    if equivalent(detached(old), detached(node)):
+    if equivalent(comparable(old), comparable(node)):
         return piece
     lines = piece.text.read().split(b"\n")
     taken = set(_values(b"\n".join([*lines[: place.start + 1], *lines[place.stop :]])))
@@ -130,7 +133,7 @@ def with_inner(piece: Piece, key: str, node: Node) -> Piece:
         )
         body = _indented(_renamed(rest, names), 0 if piece.op == LOOSE else 2)[:-1]
         whole = into.read().split(b"\n")
-        whole[place] = [start[0] + first, *[body] * bool(rest)]
+        whole[place] = [start[0] + first, body]
         return unshared(b"\n".join(whole))
 
     located = piece.located and spliced(piece.located, _headless(node, locations=True))
@@ -138,9 +141,13 @@ def with_inner(piece: Piece, key: str, node: Node) -> Piece:
     return kind(piece.language, piece.op, piece.symbol, spliced(piece.text, now), located)
 
 
+def comparable(node: Node) -> Node:
+    """An op that may stand inside a function, without the names that tie it to that code."""
+    return _detached(node) if isinstance(node, Piece) and node.symbol is None else node
+
+
 @lru_cache(maxsize=4096)
-def detached(node: Node) -> Piece:
-    """An op from inside a function, without the names that tie it to the code around it."""
+def _detached(node: Piece) -> Piece:
     text = _headless(node, locations=False)
     header = dict.fromkeys(_values(text.partition(b"\n")[0]), _OUTSIDE_NAME)
     return Piece(node.language, node.op, node.symbol, unshared(_renamed(text, header)), None)
@@ -154,7 +161,7 @@ def _headless(node: Node, *, locations: bool) -> bytes:
 
 def same_but_for_operands(new: Piece, old: Piece) -> bool:
     """Whether `old` is the op alone, and `new` is the same op as its function shows it."""
-    return b"<UNKNOWN" in old.text.part(0, 400) and equivalent(detached(old), detached(new))
+    return b"<UNKNOWN" in old.text.part(0, 400) and equivalent(_detached(old), _detached(new))
 
 
 def with_ids_of(new: Piece, old: Piece) -> Piece:

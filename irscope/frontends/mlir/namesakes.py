@@ -36,6 +36,7 @@ class Namesakes:
         self._in_order, self._has_results = in_order, has_results
         self._stretch = stretch
         self._begun: dict[Scope, tuple[Turn, ...]] = {}  # the passes of each scope so far
+        self._settled: dict[Event, set[tuple[str, ...]]] = defaultdict(set)  # as `_parents`
         self._kinds = cache(self._kinds_of)
         self.guesses = Guesses(self._begun, self._kinds, has_results=has_results)
 
@@ -52,6 +53,8 @@ class Namesakes:
             left = self._by_evidence(event, node, left)
         turn = _narrowed(awaiting, left.__contains__) or left
         scope = turn[0] if len(turn) == 1 else self._next_in_turn(at, dump, node, turn)
+        if len(left) == 1:
+            self._settled[event].add(self._kinds(scope)[:-1])
         if not awaiting:
             self._begun[scope] = (*self._begun.get(scope, ()), self._turn(scope, event))
         if node and not self._in_order:
@@ -103,6 +106,7 @@ class Namesakes:
         )
         begun = {scope: self._begun.get(scope, ()) for scope in left}
         leaders = {self._kinds(s): begun[s] for s in sorted(left, key=lambda s: len(begun[s]))}
+        nestings = self._parents[event] | self._settled[event]
         sizes = Counter(map(self._kinds, left))
 
         def due(scope: Scope) -> int:
@@ -119,7 +123,8 @@ class Namesakes:
             own = begun[scope]
             kinds = self._kinds(scope)
             # A pass that ran on one op ran on all that are nested alike.
-            fit = (kinds[:-1] not in self._parents[event], totals[event] % sizes[kinds] > 0)
+            is_busy = self._has_results and scope[:-1] in self._running
+            fit = (kinds[:-1] not in nestings, is_busy, totals[event] % sizes[kinds] > 0)
             spread = () if due(scope) else (*fit, times(scope), -sizes[kinds])
             repeats = any(turn.event == event for turn in own[-1:])
             deadline = self._stretch.next_dump(scope[-2], at) if len(scope) > 1 else inf

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 
 from irscope.frontends.mlir.banners import ScopedBanner
+from irscope.frontends.mlir.compiles import event_of
 from irscope.frontends.mlir.guesses import unplaced
 from irscope.frontends.mlir.index import Index
 from irscope.frontends.mlir.namesakes import Namesakes
 from irscope.frontends.mlir.opening import seed
-from irscope.frontends.mlir.stretch import Stretch
+from irscope.frontends.mlir.stretch import Stretch, name_in
 from irscope.frontends.mlir.wrappers import wrapper_of
 from irscope.ir.mlir.language import MLIR
 from irscope.ir.node import LOOSE, Container, Node, Scope, find, inside, key_name, name_of
@@ -192,22 +193,26 @@ class Placer:
         )
         if may_be_root and not (is_confined and self._goes_on(at, candidates)):
             return ()
-        return self._choose(at, None, changed or candidates)
+        return self._choose(at, None, changed[:1] or candidates)
 
     def _goes_on(self, at: int, inner: list[Scope]) -> bool:
         """A banner cannot tell the root from a nameless module, but siblings share passes."""
-        own, ran = self._dumps[at].banner, self._seen[self._start :]
-        alike = [s.scope for s in ran if (s.banner.name, s.banner.moment) == (own.name, own.moment)]
-        begun = {seen.scope[: len(scope)] for seen in ran for scope in inner} & set(inner)
-        if alike:
+        own, ran = self._dumps[at], self._seen[self._start :]
+        passes = zip(self._dumps[self._start : at], ran, strict=True)
+        if alike := [seen.scope for dump, seen in passes if event_of(dump) == event_of(own)]:
             return any(s not in alike and len(s) == len(alike[-1]) for s in inner)
-        following = (dump.banner for dump in self._dumps[at + 1 : at + 3])
-        is_on_sibling = any(
-            other.name == own.name and other.op != own.op
-            for other in following
-            if isinstance(other, ScopedBanner) and isinstance(own, ScopedBanner)
-        )
-        return is_on_sibling or (bool(begun) and len(begun) < len(inner))
+        if wrapper_of(own.banner.name, own.banner.options):
+            return False
+        following = [
+            d for d in self._dumps[at + 1 : at + 3] if d.banner.moment is own.banner.moment
+        ]
+        begun = {seen.scope[: len(scope)] for seen in ran for scope in inner} & set(inner)
+        for dump in following[:1]:
+            if event_of(dump) == event_of(own) and name_in(dump) != name_in(own):
+                return True
+            if 0 < len(begun) < len(inner) and event_of(dump) == event_of(self._dumps[self._start]):
+                return True
+        return False
 
 
 def _part(whole: Body, scope: Scope) -> Body:

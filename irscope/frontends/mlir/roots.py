@@ -32,7 +32,7 @@ def root_dumps(dumps: Sequence[Dump]) -> list[bool]:
         return roots
     paths = cache(_paths)
     marked = (node for at, node in containers.items() if roots[at])
-    root = next(marked, None) or max(unmarked.values(), key=_height)
+    root = next(marked, None) or max(unmarked.values(), key=lambda node: len(list(_inner(node))))
     if not has_marks and _is_inner(root, set(containers.values())):
         return roots
     has_begun = False
@@ -90,11 +90,6 @@ def _skeleton(module: Container) -> list[object]:
     """The nameless modules inside, which passes seldom add or remove."""
     inner = (c for c in module.children.values() if isinstance(c, Container) and c.op == MODULE)
     return [_skeleton(child) for child in inner if child.symbol is None]
-
-
-def _height(module: Container) -> int:
-    inner = (child for child in module.children.values() if isinstance(child, Container))
-    return 1 + max(map(_height, inner), default=0)
 
 
 def _paths(node: Container) -> frozenset[object]:

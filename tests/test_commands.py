@@ -22,7 +22,9 @@ def test_json_keys(log):
         *("added", "removed", "rewired", "moved"),
     }
     assert call_json("who", "scf", log)[1].keys() >= {"index", "pass", "count", "delta"}
-    assert call_json("diff", 1, log).keys() == {"added", "removed", "rewired", "moved", "hunks"}
+    assert call_json("diff", 1, log).keys() == {
+        *("added", "removed", "rewired", "moved", "status", "messages", "hunks")
+    }
     assert call_json("blame", 1, log)[0].keys() >= {"line", "text", "index", "pass"}
 
 

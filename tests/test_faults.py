@@ -199,6 +199,26 @@ def test_whole_dumps_between_a_banner_and_its_body(tmp_path):
     assert all(row.complete for row in passes)
 
 
+def test_namesakes_of_which_some_are_lowered_before_others_begin(tmp_path):
+    passes = irscope.load(unpacked(tmp_path, "lowered-namesakes.log"))
+    assert [row.delta for row in passes.counts("math.sin")] == [None, -1, 0, -2, 0]
+
+
+def test_a_sibling_s_files_do_not_make_a_pass_a_wrapper(tmp_path):
+    busy = """func.func @f(%x: i32) -> i32 {
+      %0 = arith.constant 0 : i32
+      %dead = arith.constant 1 : i32
+      %1 = arith.addi %x, %0 : i32
+      return %1 : i32
+    }"""
+    idle = "func.func @f(%x: i32) -> i32 { %1 = arith.addi %x, %x : i32 return %1 : i32 }"
+    (tmp_path / "in.mlir").write_text(f"module {{ {busy} }} module {{ {idle} }}")
+    flags = [BEFORE, AFTER, "--mlir-print-ir-after-change", ONE_THREAD]
+    pipeline = "strip-debuginfo,builtin.module(cse,canonicalize,symbol-dce)"
+    tree = dumped(tmp_path, "tree", "mlir-opt-22", tmp_path / "in.mlir", pipeline, *flags)
+    assert not any(run.inside for step in timeline_of(tree) for run in step.runs)
+
+
 def test_flang_converts_to_llvm_before_it_runs_a_pass_of_its_own(tmp_path):
     flags = ["-O1", "-S", "-emit-llvm", "-mmlir", AFTER, "-o", tmp_path / "out"]
     (tmp_path / "log").write_bytes(printed_by("flang-22", FAULTS / "wrapper.f90", *flags).stderr)

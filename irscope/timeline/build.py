@@ -71,7 +71,7 @@ def _is_selective(runs: list[Run], rows: list[Row]) -> bool:
     if all(run.after for run in passes):
         return False
     # A pass may split the group that it runs on, which then has fewer scopes after it.
-    passes = [run for run in passes if run.group is None]
+    passes = [run for run in passes if run.group is None and not run.shares_its_files]
     languages = {run.banner.language for run in passes if run.after and not run.before}
     return any(
         not run.after and run.banner.language in languages and run.inferred is not None
@@ -126,7 +126,7 @@ def _handovers(run: Run) -> list[tuple[Run, Observation]]:
 
 def _link(steps: list[Step]) -> None:
     """Tell each step the wrapper that it shares its diff with, and where a compile begins."""
-    hosts = {run: step for step in steps if step.is_wrapper for run in step.runs}
+    hosts = {run: step for step in steps for run in step.runs if run.is_wrapper}
     compiles = {1}
     for step in steps:
         if hosts and (host := next((r.inside for r in step.runs if r.is_blurred), None)):

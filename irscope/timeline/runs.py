@@ -10,6 +10,7 @@ from irscope.ir.node import Node, Scope
 from irscope.readers.dump import Banner, Moment
 from irscope.readers.messages import Message, Severity
 from irscope.timeline.observation import Observation
+from irscope.timeline.trees import is_nameless
 
 
 @dataclass(slots=True, eq=False)
@@ -42,6 +43,12 @@ class Run:
     def group(self) -> object:
         seen = self.after or self.before
         return seen.group if seen else None
+
+    @property
+    def shares_its_files(self) -> bool:
+        """Nameless siblings write to one folder, so its dumps may be of two ops, or lost."""
+        seen = self.after or self.before
+        return bool(seen and seen.by_name and not seen.wrapper and is_nameless(self.scope[-1]))
 
     @property
     def is_blurred(self) -> bool:
@@ -111,7 +118,10 @@ def _in_order(observations: Sequence[Observation], owners: list[Run]) -> list[Ru
 def _enter(run: Run, running: dict[tuple[int, Scope], list[Run]]) -> None:
     for depth in range(len(run.scope), -1, -1):
         if stack := running.get((run.compile, run.scope[:depth])):
-            run.inside = wrapper = stack[-1]
+            wrapper = stack[-1]
+            if depth == len(run.scope) and wrapper.shares_its_files:
+                continue  # what lies between its two files may be a sibling's
+            run.inside = wrapper
             if not wrapper.is_wrapper and wrapper.before:
                 run.entered, wrapper.entered = (*wrapper.entered, wrapper.before), ()
             wrapper.is_wrapper = True

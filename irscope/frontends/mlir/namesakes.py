@@ -37,12 +37,14 @@ class Namesakes:
         self._stretch = stretch
         self._begun: dict[Scope, tuple[Turn, ...]] = {}  # the passes of each scope so far
         self._settled: dict[Event, set[tuple[str, ...]]] = defaultdict(set)  # as `_parents`
+        self._met: dict[str, set[Scope]] = defaultdict(set)  # even those lowered since
         self._kinds = cache(self._kinds_of)
         self.guesses = Guesses(self._begun, self._kinds, has_results=has_results)
 
     def choose(self, at: int, dump: Dump, node: Node | None, candidates: list[Scope]) -> Scope:
         """Without a node, there is only their order to go by."""
         event, left = event_of(dump), candidates
+        self._met[name_in(dump)].update(candidates)
         node = node and comparable(node)
         running = self._running if event[1] is Moment.AFTER else {}
         awaiting = [s for s in candidates if event[0] in running.get(s, ())] if running else []
@@ -62,6 +64,9 @@ class Namesakes:
             is_first = scope == turn[0]
             self.guesses.add(Move(at, scope, event, self._known(scope), node, rivals, is_first))
         return scope
+
+    def has_met(self, dump: Dump) -> bool:
+        return name_in(dump) in self._met
 
     def _known(self, scope: Scope) -> Node:
         return comparable(self._index.nodes[scope])
@@ -100,7 +105,7 @@ class Namesakes:
     def _next_in_turn(self, at: int, dump: Dump, node: Node | None, left: list[Scope]) -> Scope:
         """Siblings run the same passes, and with threads off each runs them all in its turn."""
         event, totals = event_of(dump), self._stretch.totals[name_in(dump)]
-        count = len(everyone := self._index.named(name_in(dump)))
+        count = len(everyone := self._met[name_in(dump)].union(self._index.named(name_in(dump))))
         is_even = len(set(map(self._kinds, everyone))) == 1 and not any(
             n % count for n in totals.values()
         )

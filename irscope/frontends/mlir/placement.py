@@ -146,7 +146,8 @@ class Placer:
         return [s for s in found if [n for n in map(key_name, s[:-1]) if n != _LOOSE_KEY] == above]
 
     def _choose(self, at: int, node: Node | None, candidates: list[Scope]) -> Scope:
-        if len(candidates) == 1 and not (node is None and self._namesakes):
+        rivalry = self._namesakes and (node is None or self._namesakes.has_met(self._dumps[at]))
+        if len(candidates) == 1 and not rivalry:
             return candidates[0]
         if self._namesakes is None:
             self._namesakes = Namesakes(

@@ -19,5 +19,7 @@ ALIAS_DEPTH = 256
 DUMPS = 2_000_000
 # Real logs shrink 10 to 60 times under gzip; a bomb, about 1,000 times.
 GZIP_RATIO = 300
+# A file that is copied for a run in a scratch folder. A model with its weights is a few GB.
+COPIED_BYTES = 64 * 1024 * MIB
 # Seconds that one regex may take over a whole timeline.
 SEARCH_SECONDS = 10.0

@@ -64,7 +64,7 @@ def test_printing_flags_already_in_the_command(flags, tmp_path, monkeypatch):
     rows = call_json("list", *compile_command(SOURCE, MATMUL, *flags))
     assert column(rows, "status")[:4] == ["input", "changed", "unchanged", "unchanged"]
     assert not any(column(rows, "messages") + column(rows, "notes"))
-    assert list(tmp_path.iterdir()) == []
+    assert [path.name for path in tmp_path.iterdir()] == [f for f in flags if f == "dumps.d"]
 
 
 @pytest.mark.parametrize("ours", [[], ["--loc", "matmul.mlir:12"]])
@@ -163,10 +163,6 @@ def test_commands_that_give_no_dumps(tmp_path):
     assert "bad.mlir:1:" in refusal("list", "--", mlir, tmp_path / "bad.mlir", "--cse")
     assert "'--no-such-pass'" in refusal("list", "--", mlir, SOURCE, "--no-such-pass")
     assert "assertions" in refusal("list", "--", mlir, SOURCE, "--cse", "-debug-only=x")
-
-
-def test_a_command_that_rejects_the_flags():
-    assert "rejects --mlir-print-ir-before-all" in refusal("list", "--", "cat", SOURCE)
 
 
 def test_a_wrapper_script(tmp_path):

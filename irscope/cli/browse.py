@@ -38,13 +38,9 @@ def browse(
     options = invocation.options
     if not sys.stdout.isatty():
         raise IrscopeError("the browser needs a terminal")
-    if invocation.command:
-        from irscope.compiler.command import Command
-
-        # Locations cost a second run where they would end up in the command's output file.
-        invocation.wants_locations |= Command(invocation.command).output is None
     query = invocation.query(getattr(options, "search", None) or "")
     source = invocation.source
+    source.locate_if_free()
     for path in source.request.paths if not source.request.watch else ():
         if path != "-" and not os.path.exists(path):
             raise IrscopeError(f"{path}: No such file or directory; --watch waits for it")

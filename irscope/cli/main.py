@@ -21,7 +21,7 @@ def main() -> NoReturn:
     gc.disable()
     # Freeing one large block teaches glibc to reuse memory for dumps, not to map it anew for each.
     bytes(_ALLOCATOR_HINT_BYTES)
-    for number in (signal.SIGHUP, signal.SIGTERM):
+    for number in (signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM):
         signal.signal(number, lambda caught, _frame: sys.exit(_SIGNALLED + caught))
     status = run(sys.argv[1:])
     gc.freeze()  # or exiting would take the time to free them

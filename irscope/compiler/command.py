@@ -1,183 +1,237 @@
-"""The user's compiler command, and what to add to it to see every pass."""
+"""The user's compiler command: what it reads and writes, and what to add to see every pass."""
 
+import fcntl
 import os
 import re
+import shlex
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import pairwise
 
-_FlagNames = re.Pattern[str]
+from irscope.compiler.identity import identify, prefix_of
+from irscope.compiler.scratch import Mirror
+from irscope.frontends.family import Words
+from irscope.ir.store import decode
 
-
-@dataclass(frozen=True, slots=True)
-class Family:
-    """How one family of tools spells its flags."""
-
-    tool: re.Pattern[str]
-    printing: tuple[str, ...]
-    locations: tuple[str, ...]
-    replaced: _FlagNames  # the user's own printing flags, which ours replace
-    takes_value: _FlagNames  # those of them whose value may be the next argument
-    parses_alone: bool  # given no passes, it prints its input
-    as_text: tuple[str, ...] = ()  # what else it needs in order to do that
-    recent: tuple[str, ...] = ()  # printing flags to do without where an old release rejects them
-    forwarder: str = ""  # what goes before each flag that is meant for LLVM
-    names_its_output: bool = False  # it writes a file even without -o
-
-    def spelled(self, flags: Sequence[str]) -> list[str]:
-        if not self.forwarder:
-            return list(flags)
-        return [word for flag in flags for word in (self.forwarder, flag)]
-
-
-_MLIR_PRINTING = (
-    "--mlir-print-ir-before-all",
-    "--mlir-print-ir-after-all",
-    "--mlir-disable-threading",
-    "--mlir-timing",
-)
-_MLIR_REPLACED = re.compile(
-    r"mlir-print-ir-.*|mlir-timing.*|mlir-output-format|mlir-disable-threading|dump-pass-pipeline"
-)
-_MLIR_VALUED = re.compile(
-    r"mlir-print-ir-(?:before|after|tree-dir)|mlir-timing-display|mlir-output-format"
-)
-_LOCATIONS = ("--mlir-print-debuginfo",)
-_LLVM_TOOL = Family(
-    re.compile(r"llc(?:-[\d.]+)?"),
-    ("-print-before-all", "-print-after-all"),
-    # Only a dump of the module says what a debug location stands for.
-    ("-print-module-scope",),
-    re.compile(
-        r"print-(?:before|after)(?:-all|-changed|-pass-number)?|print-changed|print-pass-numbers"
-        r"|print-loop-func-scope|ir-dump-directory|filter-passes"
-    ),
-    re.compile(r"print-(?:before|after)(?:-pass-number)?|ir-dump-directory|filter-passes"),
-    parses_alone=False,
-    recent=("-print-loop-func-scope",),
-)
-_FAMILIES = (
-    _LLVM_TOOL,
-    replace(_LLVM_TOOL, tool=re.compile(r"opt(?:-[\d.]+)?"), parses_alone=True, as_text=("-S",)),
-    replace(
-        _LLVM_TOOL,
-        tool=re.compile(r"(?:.+-)?clang(?:\+\+)?(?:-[\d.]+)?"),
-        locations=("-gline-tables-only", "-mllvm", *_LLVM_TOOL.locations),
-        forwarder="-mllvm",
-        names_its_output=True,
-    ),
-    Family(
-        re.compile(r".+-opt(?:-[\d.]+)?"),
-        (*_MLIR_PRINTING, "--dump-pass-pipeline"),
-        _LOCATIONS,
-        _MLIR_REPLACED,
-        _MLIR_VALUED,
-        parses_alone=True,
-    ),
-    Family(re.compile(r".*"), _MLIR_PRINTING, _LOCATIONS, _MLIR_REPLACED, _MLIR_VALUED, False),
-)
 # Flags that change how IR is parsed or printed, as opposed to what is done to it.
 _SYNTAX_FLAGS = re.compile(
     r"allow-unregistered-dialect|no-implicit-module|load-(?:dialect|pass)-plugin=.*|irdl-file=.*"
     r"|mlir-elide-.*=.*|mlir-use-nameloc-as-prefix|mlir-print-(?!ir-|debuginfo).*"
+    r"|print-(?:op-generic|no-properties)"
 )
+_DUMP_FOLDER = re.compile(
+    r"""(?:mlir-print-ir-tree-dir|ir-dump-directory|xla_dump_to)[=\0 ]["']?([^\0\s"']+)"""
+)
+_PARTS = re.compile(r"""[^\s=,;|&<>{}()"']+""")
+_PICKS_ARGUMENTS = re.compile(r"\bshift\b|\$\{?[1-9]|\$\{@:")
+_TAKES_STDOUT = re.compile(r"\$\{?[@*].*[>|)`]|\bexec *>|\bargv\b")
+_RESPONSE_FILE_DEPTH = 8
 
 
-def _flag(argument: str) -> str:
+def _flag(word: str) -> str:
     """ "--name=value" as "name", and anything that is not a flag as ""."""
-    return argument.lstrip("-").partition("=")[0] if argument.startswith("-") else ""
+    return word.lstrip("-").partition("=")[0] if word.startswith("-") else ""
 
 
-@dataclass(frozen=True, slots=True)
+def _expanded(words: Words, files: list[str], depth: int = _RESPONSE_FILE_DEPTH) -> Iterator[str]:
+    """With the words of each `@file` in its place."""
+    for word in words:
+        inner: Words = ()
+        if depth and word.startswith("@") and os.path.isfile(word[1:]):
+            files.append(word[1:])
+            with suppress(ValueError), open(word[1:], "rb") as file:
+                inner = tuple(shlex.split(decode(file.read())))
+        yield from _expanded(inner, files, depth - 1) if inner else [word]
+
+
+def _absolute(value: str) -> str:
+    """Of a path, or of the one in `name=path`."""
+    name, equals, path = value.rpartition("=")
+    return name + equals + os.path.abspath(path) if os.path.exists(path) else value
+
+
+def descriptor_of(word: str) -> int | None:
+    """Of the standard input, or of what a shell makes of `<(generator)`."""
+    if word in ("-", "/dev/stdin"):
+        return 0
+    found = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d+)", word)
+    if not found or not os.path.exists(word):
+        return None
+    is_input = fcntl.fcntl(int(found[1]), fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY
+    return int(found[1]) if is_input else None
+
+
 class Command:
-    arguments: tuple[str, ...]
+    """As the files that it names are now."""
+
+    def __init__(self, given: Words) -> None:
+        self.prefix = prefix_of(given)
+        self._typed = given[len(self.prefix) :]
+        self.name = os.path.basename(self._typed[0])
+        self.variables = dict(w.split("=", 1) for w in self.prefix if re.match(r"\w+=", w))
+        self.environment = {**os.environ, **self.variables}
+        self.family, self.program, self._script, self._script_flags = identify(
+            self._typed[0], self.environment
+        )
+        if any(re.match("-C|--chdir", word) for word in self.prefix):
+            self.program = None  # its paths mean something else here
+        self.is_script = bool(self._script)
+        self._response_files: list[str] = []
+        self.words = tuple(_expanded(self._typed, self._response_files))
 
     @property
-    def tool(self) -> str:
-        return self.arguments[0]
+    def is_direct(self) -> bool:
+        """Whether it runs a known tool and nothing else, so that its words say all that it does."""
+        return bool(self.program and not self._script and self.family.is_confinable)
 
-    @property
-    def family(self) -> Family:
-        return next(f for f in _FAMILIES if f.tool.fullmatch(os.path.basename(self.tool)))
+    @cached_property
+    def outputs(self) -> list[str]:
+        writes = self.family.writes.fullmatch
+        named = [word.partition("=")[2] for word in self.words if writes(_flag(word))]
+        named += [b for a, b in pairwise(self.words) if writes(_flag(a)) and "=" not in a]
+        return [path for path in named if path not in ("", "-", os.devnull)]
 
-    @property
-    def output(self) -> str | None:
-        """The file that it writes its result to."""
-        before = ("", *self.arguments)
-        named = [
-            argument if flag == "-o" else argument.partition("=")[2]
-            for flag, argument in zip(before, self.arguments, strict=False)
-            if flag == "-o" or (_flag(argument) == "o" and "=" in argument)
-        ]
-        return named[-1] if named and named[-1] not in ("-", os.devnull) else None
-
-    @property
+    @cached_property
     def inputs(self) -> list[str]:
-        """The files named as plain arguments."""
+        family = self.family
         plain = [
-            argument
-            for flag, argument in zip(self.arguments, self.arguments[1:], strict=False)
-            if flag != "-o" and (argument == "-" or not argument.startswith("-"))
+            word
+            for flag, word in pairwise(self.words)
+            if (word == "-" or not word.startswith("-"))
+            and (
+                "=" in flag
+                or not any(f.fullmatch(_flag(flag)) for f in (family.valued, family.writes))
+            )
         ]
-        return [path for path in plain if path == "-" or os.path.isfile(path) or "." in path[-6:]]
+        suffixes = family.sources or re.compile(r"\.[a-z]{1,6}$")
+        there = [w for w in plain if descriptor_of(w) is not None or os.path.isfile(w)]
+        if family.sources:
+            there = [w for w in there if suffixes.search(w) or descriptor_of(w) is not None]
+        return there or list(filter(suffixes.search, plain))
 
     @property
-    def reads_stdin(self) -> bool:
-        return not self.inputs or "-" in self.inputs
+    def stream(self) -> int | None:
+        """The descriptor that it reads its program from, if that is no file."""
+        if not self.family.printing:
+            return None
+        found = (n for n in map(descriptor_of, self.inputs) if n is not None)
+        return next(found, None if self.inputs or self.family.sources else 0)
+
+    @property
+    def only_input(self) -> str | None:
+        """The one program that the tool is sure to get."""
+        inputs = self.inputs or ([] if self.is_script else ["-"])
+        is_split = any(_flag(word) == "split-input-file" for word in self.words)
+        is_plain = len(inputs) == 1 and not is_split and not _PICKS_ARGUMENTS.search(self._script)
+        return inputs[0] if is_plain else None
+
+    @property
+    def overwrites_input(self) -> bool:
+        written = set(map(os.path.realpath, self.outputs))
+        return any(os.path.realpath(path) in written for path in self.inputs)
 
     @property
     def watched(self) -> list[str]:
-        """The files whose change calls for a rerun."""
-        values = (a.rpartition("=")[2] for a in self.arguments[1:] if "=" in a and _flag(a) != "o")
-        sources = [path for path in values if re.search(r"\.(mlir|so|dylib|pdll?)$", path)]
-        paths = [shutil.which(self.tool) or self.tool, *self.inputs, *sources]
-        return [path for path in paths if path not in ("-", self.output)]
+        """The files that it surely reads. A script may write those after its first."""
+        inputs = self.inputs if self.is_direct and self.family.sources else self.inputs[:1]
+        return self._unwritten([*self._tools, *self._response_files, *inputs])
 
     @property
-    def syntax_flags(self) -> list[str]:
-        return [
-            a for a in self.arguments[1:] if _flag(a) and _SYNTAX_FLAGS.fullmatch(a.lstrip("-"))
-        ]
+    def mentioned(self) -> list[str]:
+        """The other files that it names, each of which it may read or write."""
+        parts = {part for word in self.words[1:] for part in (word, *_PARTS.findall(word))}
+        return self._unwritten([path for path in parts - {*self.watched} if os.path.isfile(path)])
+
+    @property
+    def _tools(self) -> list[str]:
+        return [shutil.which(self._typed[0]) or self._typed[0], *filter(None, [self.program])]
+
+    def _unwritten(self, paths: list[str]) -> list[str]:
+        written = set(map(os.path.realpath, self.outputs))
+        files = (path for path in dict.fromkeys(paths) if descriptor_of(path) is None)
+        return [path for path in files if os.path.realpath(path) not in written]
+
+    @property
+    def dump_folder(self) -> str | None:
+        """Where the user's own flags put dumps."""
+        text = "\0".join([self._script, self.environment.get("XLA_FLAGS", ""), *self.words])
+        return next(reversed(_DUMP_FOLDER.findall(text)), None)
+
+    @property
+    def syntax_flags(self) -> Words:
+        words = (*self._script_flags, *self.words[1:])
+        flags = (w for w in words if _flag(w) and _SYNTAX_FLAGS.fullmatch(w.lstrip("-")))
+        return tuple(map(_absolute, flags))
 
     @property
     def prints_locations(self) -> bool:
-        return set(map(_flag, self.family.locations)) <= set(map(_flag, self.arguments))
+        own = {word.lstrip("-") for word in (*self._script_flags, *self.words)}
+        return own.issuperset(word.lstrip("-") for word in self.family.locations)
+
+    def says(self, pattern: re.Pattern[str]) -> bool:
+        """Whether some word matches, other than the name of an input."""
+        words = (w for w in (*self._script_flags, *self.words[1:]) if w not in self.inputs)
+        return any(map(pattern.search, ("", *words)))
 
     @property
-    def writes_a_file(self) -> bool:
-        return self.output is not None or self.family.names_its_output
-
-    @property
-    def splits_input(self) -> bool:
-        return any(_flag(argument) == "split-input-file" for argument in self.arguments)
+    def would_record_locations(self) -> bool:
+        pattern = self.family.records_locations
+        is_redirected = _TAKES_STDOUT.search(self._script) and pattern.search("-o")
+        return bool(is_redirected) or self.says(pattern)
 
     def quiet(self) -> list[str]:
         """Without any printing flags of its own."""
         family, kept, skip = self.family, list[str](), False
-        for argument in self.arguments:
-            if family.forwarder and argument == family.forwarder:
-                kept.append(argument)
+        for word in self.words:
+            if word in family.forwarders:
+                kept.append(word)
                 continue
-            name = _flag(argument.removeprefix(f"{family.forwarder}="))
-            if not skip and not (name and family.replaced.fullmatch(name)):
-                kept.append(argument)
-            elif family.forwarder and kept[-1] == family.forwarder:
+            forwarder, _, forwarded = word.partition("=")
+            flag = forwarded if forwarder in family.forwarders else word
+            is_replaced = bool(family.replaced.fullmatch(_flag(flag)))
+            if not skip and not is_replaced:
+                kept.append(word)
+            elif kept[-1] in family.forwarders:
                 kept.pop()
-            skip = "=" not in argument and bool(family.takes_value.fullmatch(name))
+            skip = is_replaced and "=" not in flag and bool(family.valued.fullmatch(_flag(flag)))
         return kept
 
-    def printing(self, *, locations: bool, recent: bool = True) -> list[str]:
-        """With ours. Locations would also end up in its output file, so that is not written."""
-        family = self.family
-        arguments = [*self.quiet(), *family.spelled(family.printing + family.recent * recent)]
-        if not locations or self.prints_locations:
-            return arguments
-        output = self.output
-        for at, argument in enumerate(arguments):
-            if output and argument == output and arguments[at - 1] == "-o":
-                arguments[at] = os.devnull
-            elif output and _flag(argument) == "o" and "=" in argument:
-                arguments[at] = f"-o={os.devnull}"
-        if family.names_its_output and "-o" not in arguments:
-            arguments += ["-o", os.devnull]
-        return [*arguments, *family.locations]
+    def with_flags(self, flags: Words) -> list[str]:
+        """The whole command. With no flags, it is as given."""
+        quiet = self.quiet()
+        words = quiet if flags and len(quiet) < len(self.words) else list(self._typed)
+        return [*self.prefix, *_joined(words, flags)]
+
+    def with_variables(self, variables: dict[str, str]) -> list[str]:
+        """A prefix may clear the environment, or set the same variables."""
+        setting = ["env", *map("=".join, variables.items())] if self.prefix else []
+        return [*self.prefix, *setting, *self._typed]
+
+    def confined_to(self, mirror: Mirror, flags: Words) -> list[str]:
+        """The tool alone, to run in the mirror's folder."""
+        assert self.program
+        family, words = self.family, [self.program]
+        are_read = not self.overwrites_input and (family.sources or len(self.inputs) == 1)
+        for flag, word in pairwise(self.quiet()):
+            is_input = word in self.inputs and not family.writes.fullmatch(_flag(flag))
+            is_stream = is_input and descriptor_of(word) is not None
+            if is_stream or family.literal.fullmatch(flag) or family.literal.match(word):
+                words.append(word)
+            elif is_input and are_read and (family.elsewhere or os.path.isabs(word)):
+                words.append(os.path.abspath(word))
+            elif family.reads.fullmatch(flag):
+                words.append(_absolute(word))
+            elif start := family.reads.match(word):
+                words.append(start[0] + _absolute(word[start.end() :]))
+            else:
+                words.append(mirror.confined(word))
+        if not all(map(os.path.isabs, self.inputs)):
+            flags += tuple(word.replace("{folder}", os.getcwd()) for word in family.elsewhere)
+        return _joined(words, flags)
+
+
+def _joined(words: list[str], flags: Words) -> list[str]:
+    end = words.index("--") if "--" in words else len(words)
+    return [*words[:end], *flags, *words[end:]]

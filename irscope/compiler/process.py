@@ -16,6 +16,7 @@ from irscope.ir.constants import human_size
 from irscope.progress import Checkpoint, unattended
 
 POLL_SECONDS = 0.005
+_GRACE_SECONDS = 2.0
 _running: set["Process"] = set()
 _Stream = IO[bytes] | int
 
@@ -25,7 +26,7 @@ class TimedOutError(IrscopeError):
 
 
 class Process:
-    """A program in its own process group. Leaving the `with` block kills whatever is left of it."""
+    """A program in its own process group. Leaving the `with` block stops it if it still runs."""
 
     def __init__(
         self,
@@ -36,7 +37,10 @@ class Process:
         *,
         inherited: Sequence[Spool] = (),
         environment: Mapping[str, str] | None = None,
+        cwd: str | None = None,
+        must_finish: bool = False,
     ) -> None:
+        self._must_finish = must_finish  # unless the user interrupts it
         try:
             self._popen = subprocess.Popen(
                 command,
@@ -44,8 +48,10 @@ class Process:
                 stdout=stdout,
                 stderr=stderr,
                 start_new_session=True,
+                close_fds=bool(inherited),  # ours close anyway, and the user's are the command's
                 pass_fds=[spool.file.fileno() for spool in inherited],
                 env={**os.environ, **environment} if environment else None,
+                cwd=cwd,
             )
         except FileNotFoundError:
             raise IrscopeError(f"cannot run {command[0]}: there is no such command") from None
@@ -56,23 +62,47 @@ class Process:
     def __enter__(self) -> "Process":
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.kill()
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._must_finish &= kind is not KeyboardInterrupt
+        self.stop(signal.SIGTERM if kind in (SystemExit, TimedOutError) else signal.SIGINT)
 
     def poll(self) -> int | None:
         return self._popen.poll()
 
-    def kill(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._popen.pid, signal.SIGKILL)
-        self._popen.wait()
+    def stop(self, first: signal.Signals = signal.SIGINT) -> None:
+        """It is given time to remove what it has half written."""
+        if self.poll() is None:
+            try:
+                if self._must_finish:
+                    self._popen.wait()
+                elif not self._ends_on(first):
+                    self._ends_on(signal.SIGTERM)
+            finally:
+                self._signal(signal.SIGKILL)
+                self._popen.wait()
         _running.discard(self)
+
+    def _ends_on(self, number: int) -> bool:
+        """All of it: a launcher may end before the compiler that it started."""
+        self._signal(number)
+        due = time.monotonic() + _GRACE_SECONDS
+        while self.poll() is None or self._signal(0):
+            if time.monotonic() > due:
+                return self.poll() is not None
+            time.sleep(POLL_SECONDS)
+        return True
+
+    def _signal(self, number: int) -> bool:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._popen.pid, number)
+            return True
+        return False
 
 
 @atexit.register
-def kill_all() -> None:
+def stop_all() -> None:
     for process in list(_running):
-        process.kill()
+        process.stop()
 
 
 def signal_name(status: int) -> str:
@@ -91,21 +121,28 @@ class Finished:
 
 def run(
     command: Sequence[str],
-    stdin: Spool | None = None,
+    stdin: Spool | int = subprocess.DEVNULL,
     *,
     seconds: float | None = None,
     checkpoint: Checkpoint = unattended,
     most_bytes: int | None = None,
     inherited: Sequence[Spool] = (),
     environment: Mapping[str, str] | None = None,
+    cwd: str | None = None,
 ) -> Finished:
     """Run to the end. Output goes to files, so no amount of it can block or fill memory."""
     stdout, stderr = Spool(), Spool()
     name = os.path.basename(command[0])
     started = time.monotonic()
-    source = stdin.rewound() if stdin else subprocess.DEVNULL
+    source = stdin.rewound() if isinstance(stdin, Spool) else stdin
     with Process(
-        command, source, stdout.file, stderr.file, inherited=inherited, environment=environment
+        command,
+        source,
+        stdout.file,
+        stderr.file,
+        inherited=inherited,
+        environment=environment,
+        cwd=cwd,
     ) as process:
         while (status := process.poll()) is None:
             checkpoint("")

@@ -30,7 +30,7 @@ class Siphon:
         self._thread = threading.Thread(target=self._run, args=[pipe], daemon=True)
         self._thread.start()
 
-    def is_open(self, patience: float = 0.0) -> bool:
+    def is_open(self, patience: float | None = 0.0) -> bool:
         self._thread.join(patience)
         return self._thread.is_alive()
 

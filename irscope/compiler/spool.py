@@ -35,7 +35,8 @@ class Spool:
 
     @property
     def disk_is_full(self) -> bool:
-        return os.fstatvfs(self.file.fileno()).f_bavail == 0
+        disk = os.fstatvfs(self.file.fileno())
+        return disk.f_blocks > 0 and disk.f_bavail == 0  # some file systems report no counts
 
     def read(self, most: int | None = None) -> bytes:
         return os.pread(self.file.fileno(), self.size if most is None else most, 0)

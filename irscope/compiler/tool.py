@@ -1,13 +1,17 @@
 """An mlir-opt-like tool, for the jobs that need one beside the dumps."""
 
+import os
 import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from subprocess import DEVNULL
 
+from irscope.compiler.command import Command
 from irscope.compiler.pass_help import PassHelp
 from irscope.compiler.process import Finished, run
+from irscope.compiler.scratch import Mirror
 from irscope.compiler.spool import Spool
 from irscope.errors import IrscopeError
 from irscope.ir.store import decode
@@ -39,27 +43,39 @@ class Tool:
             )
         return cls(path)
 
+    @classmethod
+    def reading_for(cls, command: Command) -> "Tool | None":
+        """One that parses the command's input. It is never a script, which may do anything."""
+        path, beside = command.program, command.family.opt_beside
+        if path and beside:
+            folders = map(os.path.dirname, (path, os.path.realpath(path)))
+            path = next(filter(os.path.isfile, (os.path.join(f, beside) for f in folders)), None)
+        return cls(path, command.syntax_flags) if path else None
+
     def run(
         self,
         arguments: Sequence[str],
-        stdin: Spool | None = None,
+        stdin: Spool | int = DEVNULL,
         *,
         seconds: float | None = None,
         checkpoint: Checkpoint = unattended,
-        inherited: Sequence[Spool] = (),
+        mirror: Mirror | None = None,
     ) -> Finished:
-        command = [self.path, *self.flags, *arguments]
         return run(
-            command,
+            [
+                os.path.abspath(self.path) if os.sep in self.path else self.path,
+                *self.flags,
+                *arguments,
+            ],
             stdin,
             seconds=seconds,
             checkpoint=checkpoint,
-            inherited=inherited,
-            environment=QUICK_CRASH,
+            environment=QUICK_CRASH | (mirror.environment if mirror else {}),
+            cwd=mirror.cwd if mirror else None,
         )
 
     def reprint(
-        self, path: str, stdin: Spool | None, flags: Sequence[str], checkpoint: Checkpoint
+        self, path: str, flags: Sequence[str], checkpoint: Checkpoint, stdin: int = DEVNULL
     ) -> Spool:
         """The input as this tool prints it, which is how its dumps will look."""
         result = self.run([path, *flags], stdin, checkpoint=checkpoint)

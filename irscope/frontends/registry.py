@@ -10,6 +10,7 @@ from itertools import groupby
 
 import pcre2
 
+from irscope.frontends import xdsl
 from irscope.frontends.mlir import banners as mlir_banners
 from irscope.frontends.mlir.observer import observe as observe_mlir
 from irscope.ir.mlir.language import MLIR
@@ -19,7 +20,7 @@ from irscope.readers.files import read_folder
 from irscope.readers.listing import Listing
 from irscope.timeline.observation import Evidence
 
-HINT = pcre2.compile(rb"IR (?:Dump|Pass|Deleted)")
+HINT = pcre2.compile(rb"IR (?:Dump|Pass|Deleted|after)")
 TORN = re.compile(rb'^[^"\n]*// -----// IR Dump', re.MULTILINE)
 TORN_NOTICE = (
     "threads wrote over each other's dumps, which cannot be repaired; "
@@ -30,6 +31,8 @@ _Found = tuple[Banner, int, int]
 
 @lru_cache(maxsize=8192)
 def find_banner(line: bytes) -> _Found | None:
+    if line.startswith(b"IR after "):
+        return xdsl.find_banner(line)
     is_llvm = b"*** IR " in line[:12] and not line.lstrip().startswith(b"//")
     return (_llvm_banners() if is_llvm else mlir_banners.find_banner)(line)
 
@@ -43,7 +46,7 @@ def _llvm_banners() -> Callable[[bytes], _Found | None]:
 
 def may_be_interrupted(banner: Banner) -> bool:
     """While it verifies a module for printing, a thread runs other passes."""
-    return banner.language is MLIR
+    return banner.language is MLIR and banner.has_body
 
 
 def read_flat_folder(
@@ -59,6 +62,8 @@ def read_flat_folder(
 def observe(reading: Reading, checkpoint: Checkpoint) -> Evidence:
     """A compiler such as Triton hands over to LLVM, whose dumps continue the same compile."""
     dumps = reading.dumps
+    if dumps and isinstance(dumps[-1].banner, xdsl.XdslBanner):
+        return xdsl.observe(reading)
     ours = tuple([dump for dump in dumps if dump.banner.language is MLIR])
     evidence = observe_mlir(reading._replace(dumps=ours), checkpoint)
     if len(ours) == len(dumps):

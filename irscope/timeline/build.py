@@ -126,7 +126,7 @@ def _handovers(run: Run) -> list[tuple[Run, Observation]]:
 
 def _link(steps: list[Step]) -> None:
     """Tell each step the wrapper that it shares its diff with, and where a compile begins."""
-    hosts = {run: step for step in steps for run in step.runs if run.is_wrapper}
+    hosts = {run: step for step in steps for run in step.runs if step.is_wrapper or run.is_wrapper}
     compiles = {1}
     for step in steps:
         if hosts and (host := next((r.inside for r in step.runs if r.is_blurred), None)):

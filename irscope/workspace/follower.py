@@ -15,6 +15,7 @@ from irscope.workspace.watching import Snapshot, wait_for_change, wait_while_del
 _STALE_CHECK_SECONDS = 0.1
 _FILES_WORTH_WAITING_FOR = 300
 _SETTLE_SECONDS = 1.0
+_OUTDATED_RUNS = 4
 # A folder is listed while the browser is still starting.
 _LAUNCH_NS = 3_000_000_000
 
@@ -58,19 +59,27 @@ class Follower:
         self._wake.set()
         if self._thread:
             self._thread.join(timeout=1)
+        self.source.close()
 
     def _follow(self, publish: Callable[[Update], None], checkpoint: Checkpoint) -> None:
         most_files: int | None = _FILES_WORTH_WAITING_FOR
+        outdated = 0  # runs in a row
         while not self._stopped:
             self._wake.clear()
             started = time.time_ns()
-            snapshot, most_files = Snapshot(self.source.watched, most_files), None
+            watched = self.source.watched
+            # A command whose every run is outdated before it ends is writing what we watch.
+            is_own = outdated >= _OUTDATED_RUNS and bool(self.source.request.command)
+            snapshot, most_files = Snapshot([] if is_own else watched, most_files), None
             try:
-                self._read(publish, self._cancelling(snapshot, checkpoint))
+                self._read(publish, self._cancelling(Snapshot(self.source.urgent), checkpoint))
             except Cancelled:
                 continue
             except IrscopeError as error:
                 publish(Update(self._latest.timeline, self._latest.earlier, str(error)))
+            if self.source.request.command:
+                outdated = outdated + 1 if snapshot.is_outdated() else 0
+                snapshot.include(self.source.watched_between_runs + watched * is_own)
             if not snapshot.is_whole:
                 # A large tree was shown first, so write times must tell if it changed meanwhile.
                 self._wake.wait(_SETTLE_SECONDS)
@@ -98,7 +107,7 @@ class Follower:
             nonlocal due
             if self._wake.is_set():
                 raise Cancelled
-            if self.source.request.command and time.monotonic() > due:
+            if time.monotonic() > due:
                 due = time.monotonic() + _STALE_CHECK_SECONDS
                 if inputs.is_outdated():
                     raise Cancelled

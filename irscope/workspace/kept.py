@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from irscope.compiler.pass_help import PassHelp
 from irscope.errors import IrscopeError
@@ -13,42 +15,77 @@ from irscope.progress import Checkpoint
 from irscope.readers.dump import Reading
 from irscope.readers.log import LogReader
 from irscope.workspace.inputs import input_dump, with_input
-from irscope.workspace.request import MANIFEST
+from irscope.workspace.paths import PathSource
+from irscope.workspace.request import MANIFEST, Request
 from irscope.workspace.source import Source, follow_log, no_dumps
 
-LOG, INPUT, STDOUT = "dumps.log", "input.mlir", "stdout"
-FORMAT = 1
+LOG, INPUT, STDOUT, DUMPS = "dumps.log", "input.mlir", "stdout", "dumps"
+FORMAT = 2  # the same as 1, but for a run whose dumps are files, in DUMPS
 
 
-def prepare(folder: str, command: tuple[str, ...]) -> None:
-    """Make the folder ready for a run, unless that could overwrite something of the user's."""
-    os.makedirs(folder, exist_ok=True)
-    if os.listdir(folder) and not os.path.exists(os.path.join(folder, MANIFEST)):
-        raise IrscopeError(f"--keep needs a new or empty folder, and {folder} holds other files")
-    ours = {os.path.realpath(os.path.join(folder, name)) for name in (LOG, INPUT, STDOUT)}
-    if named := next((path for path in command if os.path.realpath(path) in ours), None):
-        raise IrscopeError(f"--keep would overwrite {named}, which the command names")
-    if os.path.exists(stale := os.path.join(folder, INPUT)):
-        os.unlink(stale)
-    write_manifest(folder, command, None, "", {})
+class Keeper:
+    """A run is written beside the one that the folder holds, and replaces it only at its end."""
+
+    def __init__(self, folder: str, command: tuple[str, ...]) -> None:
+        from irscope.compiler.scratch import PREFIX, Scratch
+
+        self.folder, self._command = folder, command
+        os.makedirs(folder, exist_ok=True)
+        held = {name for name in os.listdir(folder) if not name.startswith(PREFIX)}
+        self._holds_a_run = MANIFEST in held
+        if held and not self._holds_a_run:
+            raise IrscopeError(
+                f"--keep needs a new or empty folder, and {folder} holds other files"
+            )
+        self._has_dumps = self._holds_a_run and _manifest(folder).get("format") == FORMAT
+        ours = {os.path.realpath(os.path.join(folder, name)) for name in (LOG, INPUT, STDOUT)}
+        if named := next((path for path in command if os.path.realpath(path) in ours), None):
+            raise IrscopeError(f"--keep would overwrite {named}, which the command names")
+        self._staged = Scratch(folder)
+
+    def place(self, name: str) -> str:
+        return os.path.join(self._staged.path, name)
+
+    def copy_dumps(self, path: str) -> None:
+        if os.path.lexists(there := os.path.join(self.folder, DUMPS)) and not self._has_dumps:
+            raise IrscopeError(f"--keep would overwrite {there}")
+        shutil.copytree(path, self.place(DUMPS))
+
+    def finish(self, status: int, reading: Reading, passes: dict[str, PassHelp]) -> tuple[str, ...]:
+        """Gives a notice if the run is not kept."""
+        if status and self._holds_a_run:
+            return (f"the command failed, so {self.folder} still holds the run before it",)
+        manifest = {
+            "format": FORMAT if os.path.isdir(self.place(DUMPS)) else 1,
+            "command": self._command,
+            "status": status,
+            "killed_by": reading.killed_by,
+            "as_given": not reading.captured,
+            "passes": {name: described._asdict() for name, described in passes.items()},
+        }
+        with open(self.place(MANIFEST), "w", encoding="utf-8") as file:
+            json.dump(manifest, file, indent=1)
+        for name in (LOG, STDOUT, INPUT, DUMPS, MANIFEST):
+            there = os.path.join(self.folder, name)
+            if os.path.lexists(there) and (name == INPUT or (name == DUMPS and self._has_dumps)):
+                os.replace(there, self.place(f"earlier-{name}"))
+            if os.path.exists(self.place(name)):
+                os.replace(self.place(name), there)
+        self._staged.remove()
+        return ()
 
 
-def write_manifest(
-    folder: str,
-    command: tuple[str, ...],
-    status: int | None,
-    killed_by: str,
-    passes: dict[str, PassHelp],
-) -> None:
-    manifest = {
-        "format": FORMAT,
-        "command": command,
-        "status": status,
-        "killed_by": killed_by,
-        "passes": {name: described._asdict() for name, described in passes.items()},
-    }
-    with open(os.path.join(folder, MANIFEST), "w", encoding="utf-8") as file:
-        json.dump(manifest, file, indent=1)
+def _manifest(folder: str) -> dict[str, Any]:
+    path = os.path.join(folder, MANIFEST)
+    try:
+        with open(path, "rb") as file:
+            manifest = json.load(file)
+        if manifest["format"] > FORMAT:
+            raise IrscopeError(f"{path} was written by a newer irscope")
+        passes = {name: PassHelp(**fields) for name, fields in manifest["passes"].items()}
+        return {**manifest, "passes": passes, "killed_by": str(manifest["killed_by"])}
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise IrscopeError(f"{path} is damaged: {error}") from error
 
 
 class KeptSource(Source):
@@ -58,27 +95,22 @@ class KeptSource(Source):
 
     def read(self, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Reading]:
         inside = partial(os.path.join, self.request.paths[0])
-        killed_by = self._read_manifest(inside(MANIFEST))
+        manifest = _manifest(self.request.paths[0])
+        self._passes = manifest["passes"]
         self.run += 1
+        if manifest["format"] == FORMAT:
+            yield from PathSource(Request((inside(DUMPS),))).read(checkpoint, previews=previews)
+            return
         reader = LogReader(file_opener(inside(LOG)), inside(LOG), registry)
         yield from follow_log(reader, bool, checkpoint, previews=False)
-        reading = reader.whole()._replace(captured=True, killed_by=killed_by)
+        reading = reader.whole()._replace(
+            captured=not manifest.get("as_given"), killed_by=manifest["killed_by"]
+        )
         if not reading.dumps:
             raise no_dumps(inside(LOG), reading, "the command that was kept ran no passes")
         has_input = os.path.exists(inside(INPUT))
         opener = file_opener(inside(INPUT))
         yield with_input(reading, input_dump(opener, inside(INPUT), reading) if has_input else None)
-
-    def _read_manifest(self, path: str) -> str:
-        try:
-            with open(path, "rb") as file:
-                manifest = json.load(file)
-            if manifest["format"] > FORMAT:
-                raise IrscopeError(f"{path} was written by a newer irscope")
-            self._passes = {name: PassHelp(**fields) for name, fields in manifest["passes"].items()}
-            return str(manifest["killed_by"])
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise IrscopeError(f"{path} is damaged: {error}") from error
 
     def pass_help(self) -> dict[str, PassHelp]:
         return self._passes

@@ -77,5 +77,5 @@ def _given_input(source: Source, path: str, reading: Reading, checkpoint: Checkp
         flags += ["--mlir-print-op-generic"] * piece.text.read().startswith(b'"')
     if sample and any(piece.located for piece, _ in pieces(sample)):
         flags.append("--mlir-print-debuginfo")
-    printed = source.tool("--input").reprint(path, None, flags, checkpoint)
+    printed = source.tool("--input").reprint(path, flags, checkpoint)
     return input_dump(printed.open, path, reading)

@@ -40,6 +40,26 @@ class Source(ABC):
         """The paths whose change calls for another reading."""
         return list(self.request.paths)
 
+    @property
+    def urgent(self) -> list[str]:
+        """Those of them whose change makes it pointless to finish a reading."""
+        return []
+
+    @property
+    def watched_between_runs(self) -> list[str]:
+        """More paths to watch, which the reading itself may write."""
+        return []
+
+    def locate_if_free(self) -> None:  # noqa: B027 - saved dumps are as they are
+        """Have the dumps printed with locations, if that costs little."""
+
+    def add_locations(self) -> bool:
+        """Whether another reading will now have the locations that this one lacks."""
+        return False
+
+    def close(self) -> None:  # noqa: B027 - most sources leave nothing behind
+        """For a process that is about to end without its exit handlers."""
+
     def tool(self, needed_for: str) -> Tool:
         from irscope.compiler.tool import Tool
 

@@ -19,19 +19,24 @@ class Snapshot:
 
     def __init__(self, paths: list[str], most_files: int | None = None) -> None:
         started = time.monotonic()
-        self._paths = paths
+        self._paths: list[str] = []
         self.folders: set[str] = set()
         self._state = 0
         self._most_files = most_files or sys.maxsize
         self.files = 0
         self.last_change = 0
+        self.include(paths)
+        self.cost = time.monotonic() - started
+
+    def include(self, paths: list[str]) -> None:
+        """As they are now."""
+        self._paths += paths
         for path in paths:
             for place in (os.path.abspath(path), os.path.realpath(path)):
                 # Editors and linkers replace a file, and a watch on the old one hears nothing.
                 parents = (str(parent) for parent in PurePath(place).parents)
                 self.folders.add(next(filter(os.path.isdir, parents), os.sep))
             self._add(path)
-        self.cost = time.monotonic() - started
 
     @property
     def is_whole(self) -> bool:

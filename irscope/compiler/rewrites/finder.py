@@ -8,7 +8,13 @@ from itertools import count
 from irscope.compiler.repro import input_of, options_warning, pipeline_of
 from irscope.compiler.rewrites.actions import CONVERSION, PASS, PATTERN
 from irscope.compiler.rewrites.credit import Credit
-from irscope.compiler.rewrites.replayer import Replayer, State, Trace, with_options
+from irscope.compiler.rewrites.replayer import (
+    Replayer,
+    State,
+    Trace,
+    refuse_hidden_paths,
+    with_options,
+)
 from irscope.compiler.rewrites.rewrite import Rewrite
 from irscope.compiler.spool import Spool
 from irscope.compiler.tool import Tool, pass_help
@@ -45,7 +51,8 @@ class Finder:
     ) -> None:
         self._step = step
         self._pipeline = pipeline_of(step)
-        self._source = Spool(input_of(step).blocks(locations=True))
+        refuse_hidden_paths(program := input_of(step))
+        self._source = Spool(program.blocks(locations=True))
         self._replayer = Replayer(tool, library, seconds, checkpoint)
         self._shows_failures = False
         checkpoint(f"tracing {step.name}")

@@ -1,5 +1,6 @@
 """Runs one pass under MLIR's debug counters, and outlines the IR that it leaves."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,13 +8,15 @@ from dataclasses import dataclass
 from irscope.compiler.process import Finished, signal_name
 from irscope.compiler.repro import pipeline_of
 from irscope.compiler.rewrites.actions import Stop, read_stops
+from irscope.compiler.scratch import Mirror, Scratch
 from irscope.compiler.spool import Spool
 from irscope.compiler.tool import Tool, complaint
 from irscope.errors import IrscopeError
 from irscope.ir.constants import ConstantFolder
 from irscope.ir.library import Library
 from irscope.ir.mlir.language import MLIR
-from irscope.ir.node import Container
+from irscope.ir.node import Container, pieces
+from irscope.ir.store import decode
 from irscope.progress import Checkpoint
 from irscope.timeline.program import Program
 from irscope.timeline.step import Step
@@ -21,6 +24,8 @@ from irscope.timeline.step import Step
 # Half-finished IR may not verify, and the printer would then switch to the generic form.
 _UNVERIFIED = ("--verify-each=0", "--mlir-print-assume-verified")
 _ON_FAILURE = ("--mlir-print-ir-after-failure", "--mlir-print-ir-module-scope")
+_STRING = re.compile(rb'"(?:[^"\\\n]|\\.)*"')
+_LEADS_OUTSIDE = re.compile(rb"/|\.\.")
 _GREETING = "ExecutionContext registered on the context"
 _FAILURE_BANNER = re.compile(rb"^// -----// IR Dump After .* Failed.*\n", re.MULTILINE)
 
@@ -50,8 +55,9 @@ class Replayer:
 
     def trace(self, source: Spool, pipeline: str) -> Trace:
         """The whole pass. The tool cannot log actions and count them in the same run."""
-        log = Spool()
-        result = self._run(source, pipeline, f"--log-actions-to=/dev/fd/{log.file.fileno()}", log)
+        scratch = Scratch()  # pip's launchers close the descriptors that they inherit
+        log = Spool(path=(path := os.path.join(scratch.path, "actions")))
+        result = self._run(source, pipeline, f"--log-actions-to={path}")
         with log.open() as lines:
             stops, crash = read_stops(lines), signal_name(result.status)
         if len(stops) == 1 and not crash:
@@ -64,14 +70,16 @@ class Replayer:
         counters = ",".join(f"{tag}-skip=0,{tag}-count={count}" for tag, count in counts.items())
         return self._state(self._run(source, pipeline, f"--mlir-debug-counter={counters}"))
 
-    def _run(self, source: Spool, pipeline: str, flag: str, *inherited: Spool) -> Finished:
-        flags = [f"--pass-pipeline={pipeline}", "--mlir-disable-threading", flag]
+    def _run(self, source: Spool, pipeline: str, flag: str) -> Finished:
+        """Options may name files to write, and come from a log that anyone may have made."""
+        mirror = Mirror([pipeline])
+        flags = [f"--pass-pipeline={mirror.confined(pipeline)}", "--mlir-disable-threading", flag]
         return self.tool.run(
             [*flags, *_UNVERIFIED, *_ON_FAILURE],
             source,
             seconds=self.seconds,
             checkpoint=self.checkpoint,
-            inherited=inherited,
+            mirror=mirror,
         )
 
     def _state(self, result: Finished) -> State:
@@ -85,6 +93,17 @@ class Replayer:
         outline = self.library.outliner(MLIR).outline(text)
         root = outline.node if outline else None
         return State(root if isinstance(root, Container) else None, bool(result.status))
+
+
+def refuse_hidden_paths(program: Program) -> None:
+    """A transform script in the IR can run a pass with options that no pipeline shows."""
+    texts = [piece.text.read() for piece, _ in pieces(program.root)]
+    runs_passes = any(b"transform.apply_registered_pass" in text for text in texts)
+    strings = (string for text in texts if runs_passes for string in _STRING.findall(text))
+    if path := next(filter(_LEADS_OUTSIDE.search, strings), None):
+        raise IrscopeError(
+            f"this program's transform script could make a replay write to {decode(path)}"
+        )
 
 
 def with_options(step: Step, options: str) -> str:

@@ -8,6 +8,7 @@ from string import Template
 from typing import Generic, TypeVar
 
 from irscope.compiler.process import TimedOutError, run, signal_name
+from irscope.compiler.scratch import Scratch
 from irscope.compiler.spool import Spool
 from irscope.compiler.tool import QUICK_CRASH, complaint
 from irscope.compiler.values.instrument import MAIN, Instrumented
@@ -103,7 +104,7 @@ def _linked(lowered: str, settings: dict[str, int]) -> Spool:
 def _run(
     lowered: str, settings: dict[str, int], toolchain: Toolchain, checkpoint: Checkpoint
 ) -> _Run:
-    channel, seconds = Spool(), toolchain.options.seconds
+    channel, scratch, seconds = Spool(), Scratch(), toolchain.options.seconds
     command = [toolchain.runner, "-e", MAIN, "--entry-point-result=void"]
     command += [f"--shared-libs={library}" for library in toolchain.libraries]
     try:
@@ -114,7 +115,7 @@ def _run(
             checkpoint=checkpoint,
             most_bytes=_MOST_OUTPUT,
             inherited=[channel],
-            environment=QUICK_CRASH,
+            environment=QUICK_CRASH | scratch.environment,  # the JIT leaves files for perf
         )
     except TimedOutError as error:
         recording = Recording.parse(channel.read(), settings["sites"])

@@ -158,7 +158,7 @@ class Placer:
                 self._running,
                 self._dumped,
                 [] if () in self._running else self._plan[0],  # a wrapper's passes are not in it
-                in_order=self._captured or node is None,
+                in_order=(self._captured and self._dumps[at].folders is None) or node is None,
                 has_results=self._has_results,
             )
         return self._namesakes.choose(at, self._dumps[at], node, candidates)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from irscope.ir.store import Store, decode, encode
+from irscope.readers.dump import Reading
 from irscope.readers.messages import Message, message
 from irscope.timeline.observation import Planned
 
@@ -13,6 +14,14 @@ _TIMING = re.compile(
 )
 _TIMED_PASS = re.compile(
     r"^ *(\d+\.\d+) \( *[\d.]+%\)(?: +[\d.]+ \( *[\d.]+%\))? +(.+)$", re.MULTILINE
+)
+_ENDING = re.compile(
+    r"^(?:.*: )?error: |^.*(?:Assertion|LLVM ERROR|PLEASE submit|Stack dump)", re.M
+)
+_UNPLACED = "From this run as a whole; which pass wrote each of these is not known:"
+_UNPLACED_NOTICE = (
+    "a large input is dumped in a quicker way, which does not show the pass of each message, so "
+    "they are all on the first row; add --mlir-print-ir-before-all to the command to place them"
 )
 _PIPELINE_TOKEN = re.compile(r"[\w.:-]+|\S")
 
@@ -39,6 +48,24 @@ def less_reports(messages: tuple[Message, ...], store: Store) -> tuple[Message, 
         has_report = b"Pass Manager with" in data or b"Execution time report" in data
         kept.append(message(encode(without_reports(decode(data))), store) if has_report else said)
     return tuple(filter(None, kept))
+
+
+def with_stderr(reading: Reading, stderr: bytes, *, failed: bool) -> Reading:
+    """For dumps that went to a tree. Only the error that ended the run has a known pass."""
+    text, store = decode(stderr), reading.library.store
+    said = without_reports(text).strip("\n")
+    end = _ENDING.search(said) if failed else None
+    earlier, last = (said[: end.start()], said[end.start() :]) if end else (said, "")
+    pipeline, times = (found[0] if (found := r.search(text)) else "" for r in (_PIPELINE, _TIMING))
+    opening = [pipeline, earlier.strip() and f"{_UNPLACED}\n{earlier}"]
+    head, tail = (
+        tuple(filter(None, [message(encode(part), store) for part in parts]))
+        for parts in (opening, [last, times])
+    )
+    first, *rest = reading.dumps
+    notices = reading.notices + (_UNPLACED_NOTICE,) * bool(earlier.strip())
+    dumps = (first._replace(messages=head), *rest)
+    return reading._replace(dumps=dumps, trailing=tail, notices=notices)
 
 
 def without_reports(text: str) -> str:

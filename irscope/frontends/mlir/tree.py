@@ -45,7 +45,8 @@ class TreeReader:
     def __init__(self, root: str, *, all_files: bool = False) -> None:
         self._root = root
         self._all_files = all_files
-        self._bodies = Bodies(Library())
+        self.library = Library()
+        self._bodies = Bodies(self.library)
         self._dumps: dict[Entry, Dump] = {}
         self._depth = 0  # how many counters belong to the opened folder and those above it
         self.began = 0  # when the run that was last read wrote its first file
@@ -80,7 +81,7 @@ class TreeReader:
         dumps = tuple(self._with_gaps(entries, dumps))
         self.began = min((entry.written for entry in entries if entry.written), default=0)
         unread = DumpFiles(dumps, self._bodies)
-        return Reading(dumps, self._bodies.library, notices=tuple(notices), unread=unread)
+        return Reading(dumps, self.library, notices=tuple(notices), unread=unread)
 
     def _dump_files(self, listing: Listing, notices: list[str]) -> list[Entry]:
         """The entries whose counters fit their depth, which also shows where in a tree we are."""

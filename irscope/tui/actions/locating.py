@@ -35,10 +35,8 @@ def narrow_to(browser: Browser, location: Location | None) -> None:
 
 def ensure_locations(browser: Browser) -> bool:
     """Run the command again with locations, if it has not printed them. True if it will."""
-    source = browser.follower.source
-    if not source.request.command or source.request.locations:
+    if not browser.follower.source.add_locations():
         return False
-    source.request = source.request._replace(locations=True)
     browser.follower.rerun()
     browser.say("running the compiler again, with locations")
     return True

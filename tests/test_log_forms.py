@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 import irscope
-from irscope.ir.constants import ConstantFolder, Constants, file_opener
+from irscope.ir.constants import ConstantFolder, Constants, FileOpener
 from tests import support
 from tests.support import call_json
 
@@ -84,7 +84,7 @@ def test_constants_fold_alike_in_any_blocks_and_unfold_exactly(tmp_path, seed):
     folded = []
     for size in (len(data), rng.randint(1, 3000)):
         constants = Constants()
-        folder = ConstantFolder(constants, file_opener(str(tmp_path / "file")))
+        folder = ConstantFolder(constants, FileOpener(str(tmp_path / "file")))
         blocks = [folder.feed(data[at : at + size]) for at in range(0, len(data), size)]
         folded.append(b"".join([*blocks, folder.feed(b"", last=True)]))
         assert b"".join(constants.unfold(folded[-1])) == data

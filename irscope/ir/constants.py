@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
+from dataclasses import dataclass
 from io import BufferedIOBase
 from typing import NamedTuple
 
@@ -23,12 +23,12 @@ _LOOKAHEAD = 1040
 _BLOCK = 4 * MIB
 
 
-def file_opener(path: str) -> Opener:
-    return partial(_open, path)
+@dataclass(frozen=True, slots=True)
+class FileOpener:
+    path: str
 
-
-def _open(path: str) -> BufferedIOBase:
-    return open(path, "rb")
+    def __call__(self) -> BufferedIOBase:
+        return open(self.path, "rb")
 
 
 def human_size(size: float) -> str:
@@ -53,6 +53,12 @@ class Constants:
 
     def remember(self, key: str, opener: Opener, offset: int, length: int) -> None:
         self._places.setdefault(key, _Place(opener, offset, length))
+
+    @property
+    def paths(self) -> set[str]:
+        """The files that must stay."""
+        openers = (place.opener for place in self._places.values())
+        return {opener.path for opener in openers if isinstance(opener, FileOpener)}
 
     def merge(self, other: "Constants") -> None:
         self._places = other._places | self._places

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from irscope.errors import IrscopeError
-from irscope.ir.constants import file_opener
+from irscope.ir.constants import FileOpener
 from irscope.ir.language import Language, Outline
 from irscope.ir.node import Node
 from irscope.limits import MIB
@@ -58,7 +58,7 @@ class DumpFile:
             if size <= _READ_AT_ONCE:
                 digest, outline = bodies.known(small := os.pread(file, size, start))
             if outline is None:
-                text = read_text(file_opener(self.path), bodies.library.constants, start, small)
+                text = read_text(FileOpener(self.path), bodies.library.constants, start, small)
             if os.fstat(file).st_mtime_ns != self.entry.written:
                 raise IrscopeError("it was rewritten while irscope was reading the dumps")
         finally:

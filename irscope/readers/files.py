@@ -7,7 +7,7 @@ from itertools import takewhile
 from operator import eq
 
 from irscope.errors import IrscopeError
-from irscope.ir.constants import file_opener
+from irscope.ir.constants import FileOpener
 from irscope.ir.language import Language
 from irscope.ir.languages import language_of
 from irscope.ir.library import Library
@@ -65,7 +65,7 @@ def _language_in(path: str) -> Language:
 
 def _load(path: str, library: Library) -> Node:
     try:
-        text = read_text(file_opener(path), library.constants)
+        text = read_text(FileOpener(path), library.constants)
         if len(_BANNER.findall(text)) > 1:
             raise IrscopeError(
                 "it is a log of several dumps; open it alone, or use `irscope compare`"

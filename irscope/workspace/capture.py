@@ -2,7 +2,6 @@
 
 import os
 import time
-import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO
@@ -13,11 +12,10 @@ from irscope.compiler.scratch import Scratch
 from irscope.compiler.siphon import Siphon
 from irscope.compiler.spool import Spool
 from irscope.frontends import registry
-from irscope.frontends.mlir.tree import TreeReader, is_tree
 from irscope.progress import Checkpoint
 from irscope.readers.dump import Reading
-from irscope.readers.listing import Entry, list_folder
 from irscope.readers.log import LogReader
+from irscope.workspace.growing_tree import GrowingTree
 from irscope.workspace.source import follow_log
 
 _POLL_SECONDS = 0.004
@@ -101,26 +99,18 @@ class Capture:
     def _follow_tree(
         self, tree: Scratch, is_running: Callable[[], bool], checkpoint: Checkpoint, previews: bool
     ) -> Iterator[Reading]:
-        """The compiler has one core, and files are outlined on the other as they are closed."""
-        reader, earlier = TreeReader(tree.path, all_files=True), set[Entry]()
-        weakref.finalize(reader.library, lambda _kept: None, tree)  # dumps are read on demand
+        """The compiler has one core, and its files are read on the other."""
+        reader = GrowingTree(tree)
         due = time.monotonic() + _LISTING_SECONDS
         while is_running():
-            checkpoint(f"read {len(earlier):,} dumps")
+            checkpoint(f"read {reader.count:,} dumps")
             if (started := time.monotonic()) < due:
                 time.sleep(_POLL_SECONDS)
                 continue
-            listing = list_folder(tree.path, checkpoint, alone=True)
-            closed = listing._replace(entries=[e for e in listing.entries if e in earlier])
-            earlier = set(listing.entries)
-            due = time.monotonic() + max(_LISTING_SECONDS, 3 * (time.monotonic() - started))
-            if is_tree(closed):
-                reading = reader.read(closed)._replace(notices=(), finished=False)
-                assert reading.unread
-                reading.unread.finish(checkpoint)
-                if previews:
-                    yield reading
-        if is_tree(listing := list_folder(tree.path, checkpoint)):
-            self.reading = reader.read(listing)
+            if (reading := reader.so_far(checkpoint)) and previews:
+                yield reading
+            due = time.monotonic() + max(_LISTING_SECONDS, 2 * (time.monotonic() - started))
+        if reading := reader.whole(checkpoint):
+            self.reading = reading
         else:
             yield from self._follow_log(bool, checkpoint, previews=False)

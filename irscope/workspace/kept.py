@@ -10,7 +10,7 @@ from typing import Any
 from irscope.compiler.pass_help import PassHelp
 from irscope.errors import IrscopeError
 from irscope.frontends import registry
-from irscope.ir.constants import file_opener
+from irscope.ir.constants import FileOpener
 from irscope.progress import Checkpoint
 from irscope.readers.dump import Reading
 from irscope.readers.log import LogReader
@@ -101,7 +101,7 @@ class KeptSource(Source):
         if manifest["format"] == FORMAT:
             yield from PathSource(Request((inside(DUMPS),))).read(checkpoint, previews=previews)
             return
-        reader = LogReader(file_opener(inside(LOG)), inside(LOG), registry)
+        reader = LogReader(FileOpener(inside(LOG)), inside(LOG), registry)
         yield from follow_log(reader, bool, checkpoint, previews=False)
         reading = reader.whole()._replace(
             captured=not manifest.get("as_given"), killed_by=manifest["killed_by"]
@@ -109,7 +109,7 @@ class KeptSource(Source):
         if not reading.dumps:
             raise no_dumps(inside(LOG), reading, "the command that was kept ran no passes")
         has_input = os.path.exists(inside(INPUT))
-        opener = file_opener(inside(INPUT))
+        opener = FileOpener(inside(INPUT))
         yield with_input(reading, input_dump(opener, inside(INPUT), reading) if has_input else None)
 
     def pass_help(self) -> dict[str, PassHelp]:

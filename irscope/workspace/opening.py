@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from irscope.errors import IrscopeError, describe
 from irscope.frontends import registry
-from irscope.ir.constants import file_opener
+from irscope.ir.constants import FileOpener
 from irscope.ir.mlir.language import MLIR
 from irscope.ir.node import pieces
 from irscope.progress import Checkpoint, unattended
@@ -70,7 +70,7 @@ def _given_input(source: Source, path: str, reading: Reading, checkpoint: Checkp
     os.stat(path)
     if reading.dumps and reading.dumps[0].banner.language is not MLIR:
         # LLVM has one style of printing, and `clang -S -emit-llvm` and `opt -S` both use it.
-        return input_dump(file_opener(path), path, reading)
+        return input_dump(FileOpener(path), path, reading)
     flags = ["--allow-unregistered-dialect"]
     sample = next((node for dump in reading.dumps if (node := dump.body.node)), None)
     for piece, _ in list(pieces(sample))[:1] if sample else ():

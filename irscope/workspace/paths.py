@@ -10,7 +10,7 @@ from irscope.errors import IrscopeError
 from irscope.forked import Forked, if_possible
 from irscope.frontends import registry
 from irscope.frontends.mlir.tree import TreeReader, is_tree
-from irscope.ir.constants import file_opener
+from irscope.ir.constants import FileOpener
 from irscope.progress import Checkpoint
 from irscope.readers.dump import Reading
 from irscope.readers.files import read_files
@@ -55,7 +55,7 @@ class PathSource(Source):
             self._early_listing = if_possible(partial(list_folder, self._path, alone=True))
         elif os.path.isfile(self._path) and len(self.request.paths) == 1:
             with suppress(OSError):  # reported when it is read
-                self._log = LogReader(file_opener(self._path), self._path, registry)
+                self._log = LogReader(FileOpener(self._path), self._path, registry)
                 self._log.keep_helper_ahead()
 
     def read(self, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Reading]:
@@ -102,7 +102,7 @@ class PathSource(Source):
         self._written = written.st_mtime_ns
         if not reader or rewritten or not reader.was_only_appended_to():
             self.run += 1
-            reader = LogReader(file_opener(self._path), self._path, registry)
+            reader = LogReader(FileOpener(self._path), self._path, registry)
         yield from follow_log(reader, bool, checkpoint, previews=previews)
         reading, self._log = reader.whole(), reader
         if not reading.dumps:

@@ -71,6 +71,8 @@ class Judge:
     def sources(self):
         command = (*self.command, self.pipeline)
         yield "command", Request(command=command)
+        (large := self.folder / "large.mlir").write_text(self.case.text + "// padding\n" * 7000)
+        yield "large-command", Request(command=(self.tool, str(large), *command[2:]))
         for mode, flags in MODES.items():
             log, tree = self.folder / f"{mode}.log", self.folder / mode
             log.write_text(run(*command, NO_DEADLOCK, *flags).stderr)

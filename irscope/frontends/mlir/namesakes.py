@@ -36,7 +36,7 @@ class Namesakes:
         self._in_order, self._has_results = in_order, has_results
         self._stretch = stretch
         self._begun: dict[Scope, tuple[Turn, ...]] = {}  # the passes of each scope so far
-        self._settled: dict[Event, set[tuple[str, ...]]] = defaultdict(set)  # as `_parents`
+        self._placed: dict[Event, set[tuple[str, ...]]] = defaultdict(set)  # as `_parents`
         self._met: dict[str, set[Scope]] = defaultdict(set)  # even those lowered since
         self._kinds = cache(self._kinds_of)
         self.guesses = Guesses(self._begun, self._kinds, has_results=has_results)
@@ -55,8 +55,7 @@ class Namesakes:
             left = self._by_evidence(event, node, left)
         turn = _narrowed(awaiting, left.__contains__) or left
         scope = turn[0] if len(turn) == 1 else self._next_in_turn(at, dump, node, turn)
-        if len(left) == 1:
-            self._settled[event].add(self._kinds(scope)[:-1])
+        self._placed[event].add(self._kinds(scope)[:-1])
         if not awaiting:
             self._begun[scope] = (*self._begun.get(scope, ()), self._turn(scope, event))
         if node and not self._in_order:
@@ -111,7 +110,7 @@ class Namesakes:
         )
         begun = {scope: self._begun.get(scope, ()) for scope in left}
         leaders = {self._kinds(s): begun[s] for s in sorted(left, key=lambda s: len(begun[s]))}
-        nestings = self._parents[event] | self._settled[event]
+        nestings = self._parents[event] or self._placed[event]
         sizes = Counter(map(self._kinds, left))
 
         def due(scope: Scope) -> int:
@@ -152,12 +151,16 @@ class Namesakes:
 
     @cached_property
     def _parents(self) -> dict[Event, set[tuple[str, ...]]]:
-        """For each pass, where the ops that it ran on are nested, of those with no namesake."""
+        """For each pass, where the ops that it ran on are nested, of those not in doubt."""
         parents = defaultdict(set)
-        for name, events in self._stretch.totals.items():
-            for scope in only if len(only := self._index.named(name)) == 1 else ():
-                for event in events:
-                    parents[event].add(self._kinds(scope)[:-1])
+        for name, event, node in self._stretch.firsts():
+            named = self._index.named(name)
+            if node and len(named) > 1:
+                named = [
+                    s for s in named if signature(self._known(s)) == signature(comparable(node))
+                ]
+            if len(named) == 1:
+                parents[event].add(self._kinds(named[0])[:-1])
         return parents
 
     def _kinds_of(self, scope: Scope) -> tuple[str, ...]:

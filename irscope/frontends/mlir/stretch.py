@@ -2,13 +2,13 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import inf
 
 from irscope.frontends.mlir.banners import ScopedBanner
 from irscope.frontends.mlir.compiles import Event, event_of
-from irscope.ir.node import name_of
+from irscope.ir.node import Node, name_of
 from irscope.readers.dump import Dump
 from irscope.timeline.trees import is_nameless
 
@@ -30,6 +30,13 @@ class Stretch:
         """For each name, how often it has each pass."""
         dumps, positions = self._dumps, self._positions.items()
         return {name: Counter([event_of(dumps[at]) for at in own]) for name, own in positions}
+
+    def firsts(self) -> Iterator[tuple[str, Event, Node | None]]:
+        """The first dump of each name under each pass. A file is not read for this."""
+        for name, own in self._positions.items():
+            dumps = {event_of(self._dumps[at]): self._dumps[at] for at in reversed(own)}
+            for event, dump in dumps.items():
+                yield name, event, None if dump.body.load else dump.body.node
 
     def next_dump(self, name: str, at: int) -> float:
         positions = self._positions.get(name, [])

@@ -19,6 +19,11 @@ ALIAS_DEPTH = 256
 DUMPS = 2_000_000
 # Real logs shrink 10 to 60 times under gzip; a bomb, about 1,000 times.
 GZIP_RATIO = 300
+# Under xz the dumps of a large IREE compile shrink 150 times, and a bomb about 6,800.
+XZ_RATIO = 3000
+UNPACKED_BYTES = 64 * 1024 * MIB
+# The ranks or containers in one log.
+STREAMS = 1024
 # A file that is copied for a run in a scratch folder. A model with its weights is a few GB.
 COPIED_BYTES = 64 * 1024 * MIB
 # Seconds that one regex may take over a whole timeline.

@@ -271,7 +271,7 @@ def test_a_missing_runner_says_what_to_install(tmp_path):
     wrapper = tmp_path / "my-opt"
     wrapper.write_text(f'#!/bin/sh\nexec {os.path.realpath(tool("mlir-opt-22"))} "$@"\n')
     wrapper.chmod(0o755)
-    command = ["--", wrapper, CASES / "values.mlir", "--cse"]
+    command = ["--mlir-opt", wrapper, "--", wrapper, CASES / "values.mlir", "--cse"]
     result = irscope("values", 1, *command, env={"PATH": str(tmp_path)})
     assert result.returncode == 2
     assert "needs mlir-runner; install it" in result.err

@@ -1,6 +1,8 @@
 """Aligns two runs and finds where they part ways and where they meet again."""
 
-from itertools import groupby
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby, takewhile, zip_longest
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -15,6 +17,7 @@ from irscope.readers.dump import Moment
 from irscope.timeline.step import Status, Step, scope_label
 from irscope.timeline.timeline import Timeline
 
+_NUMBER = re.compile(r"\d{4,}")
 _STOPPED = (Status.FAILED, Status.CRASHED)
 
 
@@ -25,6 +28,7 @@ class Compared(NamedTuple):
     right: Step | None
     diff: Diff | None  # from left to right; None until both runs have begun
     differs: bool | None  # None where no difference shows, but a result is not known
+    compiles: int = 0  # which pair of compiles it is from
 
     @property
     def step(self) -> Step:
@@ -57,7 +61,9 @@ class Comparison(NamedTuple):
     def reunion(self) -> Compared | None:
         """The first row, after the runs part, at which they are equal again."""
         parted = next((at for at, row in enumerate(self.rows) if row.differs), len(self.rows))
-        return next((row for row in self.rows[parted:] if row.differs is False), None)
+        later = self.rows[parted:]
+        same_compile = takewhile(lambda row: row.compiles == later[0].compiles, later)
+        return next((row for row in same_compile if row.differs is False), None)
 
 
 def compare(
@@ -65,6 +71,43 @@ def compare(
 ) -> Comparison:
     left.read_all(checkpoint)
     right.read_all(checkpoint)
+    rows: list[Compared] = []
+    for nth, (ours, theirs) in enumerate(_paired(left.compiles, right.compiles)):
+        if ours and theirs:
+            rows += [
+                row._replace(compiles=nth) for row in _compared(ours, theirs, focus, checkpoint)
+            ]
+        else:
+            rows += [Compared(step, None, None, True, nth) for step in ours or ()]
+            rows += [Compared(None, step, None, True, nth) for step in theirs or ()]
+    return Comparison(rows)
+
+
+def counterpart_compile(own: Timeline, other: Timeline) -> Timeline:
+    """The same program in another run: by name, or failing that by number."""
+    compiles = other.compiles
+    numbered = compiles[max(0, min(own.number - other.number, len(compiles) - 1))]
+    if len(compiles) == 1 or numbered.name == own.name:
+        return numbered
+    return next((theirs for theirs in compiles if theirs.name == own.name), numbered)
+
+
+def _paired(
+    left: Sequence[Timeline], right: Sequence[Timeline]
+) -> Iterator[tuple[Timeline | None, Timeline | None]]:
+    """By name, less its numbers, and otherwise in order."""
+    names = ([_NUMBER.sub("", own.name) for own in side] for side in (left, right))
+    anchors = common_pairs(*names) if len(left) > 1 or len(right) > 1 else []
+    old_at = new_at = 0
+    for old, new in [*anchors, (len(left), len(right))]:
+        yield from zip_longest(left[old_at:old], right[new_at:new])
+        yield from zip(left[old : old + 1], right[new : new + 1], strict=True)
+        old_at, new_at = old + 1, new + 1
+
+
+def _compared(
+    left: Timeline, right: Timeline, focus: Focus, checkpoint: Checkpoint
+) -> list[Compared]:
     rows: list[Compared] = []
     old = new = None
     parted = False
@@ -79,8 +122,8 @@ def compare(
         rows.append(Compared(first, second, diff, None if is_unknown and not differs else differs))
         parted = differs or (parted and is_unknown)
     if _brackets_passes(left) != _brackets_passes(right):
-        rows = _without_unseen_edits(rows)
-    return Comparison(rows)
+        return _without_unseen_edits(rows)
+    return rows
 
 
 def _is_unknown(step: Step, *, has_parted: bool) -> bool:

@@ -15,6 +15,7 @@ from irscope.forked import Forked
 from irscope.progress import Checkpoint, unattended
 from irscope.timeline.certainty import Event, attribution
 from irscope.timeline.step import Status, Step
+from irscope.timeline.timeline import Timeline
 
 _BYTES_PER_CHECK = limits.MIB
 _MOST_PASSES_NAMED = 3
@@ -45,8 +46,10 @@ class Search:
     def _row(self, at: int) -> Count:
         delta = self.totals.deltas[at] if self.ledger.comparable[at] else None
         step, counts = self.ledger.timeline.steps[at], self.totals.counts
-        change = counts[at] - (counts[at - 1] if at else 0)
-        return Count(step, counts[at], delta, change == (delta or 0) or step.index == 0)
+        is_first = not at or self.ledger.timeline.steps[at - 1].compile != step.compile
+        change = counts[at] - (0 if is_first else counts[at - 1])
+        is_explained = change == (delta or 0) or step.verdict is Status.INPUT
+        return Count(step, counts[at], delta, is_explained)
 
     @cached_property
     def origin(self) -> Count | None:
@@ -60,6 +63,13 @@ class Search:
         without = next(compress(count(), reversed(counts)), 0)
         return self._row(len(counts) - without) if without else None
 
+    def _rows_of(self, own: Timeline) -> range:
+        start = own.steps[0].index - self.ledger.timeline.steps[0].index
+        return range(start, start + len(own))
+
+    def peak_in(self, own: Timeline) -> int:
+        return max(map(self.totals.counts.__getitem__, self._rows_of(own)))
+
     def _why_none(self) -> list[str]:
         text, steps = self.query.text.strip(), self.ledger.timeline.steps
         if steps and (short := steps[0].language.short_names.get(text)):
@@ -70,12 +80,30 @@ class Search:
 
     @cached_property
     def story(self) -> list[str]:
-        """Where the text came from and where it went, crediting only what is known."""
-        beginning, *ending = self.ends_of_story
-        deltas, origin = self.totals.deltas, self.origin
-        adders = [at for at in compress(count(), deltas) if deltas[at] > 0]
-        if origin and origin.delta == origin.count:
-            del adders[0]  # already named
+        """Where the text came from and where it went, in each compile that has it."""
+        compiles = self.ledger.timeline.compiles
+        if len(compiles) == 1 or not self.peak:
+            return self.story_of(compiles[0])
+        stories = ((own, self.story_of(own)) for own in compiles if self.peak_in(own))
+        return [f"in {own.label}, {'; '.join(story)}" for own, story in stories]
+
+    def story_of(self, own: Timeline, *, brief: bool = False) -> list[str]:
+        """Of one compile, crediting only what is known. A `brief` one has only its two ends."""
+        counts, deltas = self.totals
+        rows = self._rows_of(own) if own.steps else range(0)
+        matching = list(compress(rows, counts[rows.start : rows.stop]))
+        if not matching:
+            return ["no matches", *self._why_none()]
+        origin, ending = self._row(matching[0]), []
+        is_own = origin.delta == origin.count
+        beginning = attribution(origin.step, Event.INTRODUCED, explained=is_own)
+        shows_input = matching[0] == rows.start and not is_own and origin.step.before.complete
+        if origin.step.verdict is Status.INPUT or shows_input:
+            beginning = "already in the input"
+        if matching[-1] + 1 in rows:
+            end = self._row(matching[-1] + 1)
+            ending = [attribution(end.step, Event.REMOVED, explained=(end.delta or 0) < 0)]
+        adders = [] if brief else [at for at in matching[is_own:] if deltas[at] > 0]
         most = map(self._row, sorted(nlargest(_MOST_PASSES_NAMED, adders, key=deltas.__getitem__)))
         added = [f"{attribution(row.step, Event.ADDED)} (+{row.delta})" for row in most]
         if len(adders) > len(added):
@@ -84,16 +112,7 @@ class Search:
 
     @cached_property
     def ends_of_story(self) -> list[str]:
-        origin, end = self.origin, self.end
-        if origin is None:
-            return ["no matches", *self._why_none()]
-        is_own = origin.delta == origin.count
-        clauses = [attribution(origin.step, Event.INTRODUCED, explained=is_own)]
-        if origin.step.verdict is Status.INPUT:
-            clauses = ["already in the input"]
-        if end:
-            clauses.append(attribution(end.step, Event.REMOVED, explained=(end.delta or 0) < 0))
-        return clauses
+        return self.story_of(self.ledger.timeline.compiles[0], brief=True)
 
 
 def search(

@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn
 from irscope.errors import IrscopeError
 
 BROWSE = "browse"
-_SOURCE_HELP = "a dump tree, a folder of numbered files, a log, IR files in order, - or -- COMMAND"
+_SOURCE_HELP = "a folder of dumps, a log, an archive of either, IR files in order, - or -- COMMAND"
 _PASS_HELP = (
     "a row number, a pass name, cse:2 for the second cse, first, last, failed, or a print-ir label"
 )
@@ -189,6 +189,7 @@ def _shared(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("options of every command")
     add = group.add_argument
     add("--json", action="store_true", help="print JSON")
+    add("--compile", metavar="N|NAME", help="only this program, where the source holds several")
     add("--scope", metavar="SYMBOL", help="only this function or module")
     add("--loc", metavar="FILE:LINE", help="only the ops that came from this source line")
     files = [

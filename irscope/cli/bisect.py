@@ -7,7 +7,10 @@ from irscope.render.text import plural, visible
 
 def run(invocation: Invocation) -> int:
     found = bisect(
-        invocation.timeline, invocation.options.test, invocation.focus, invocation.checkpoint
+        invocation.timeline.single("bisect"),
+        invocation.options.test,
+        invocation.focus,
+        invocation.checkpoint,
     )
     blamed = None if found.fails_from_the_start else found.culprit
     if invocation.options.json:

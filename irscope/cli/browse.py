@@ -56,6 +56,7 @@ def browse(
     state = State(
         load_theme(options.theme), invocation.focus, raw=options.raw, search=Searching(query)
     )
+    state.wanted_compile = options.compile or ""
     state.other_run, state.against_other_run = against, against is not None
     browser = Browser(state, source)
     if prepare:

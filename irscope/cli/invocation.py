@@ -72,6 +72,8 @@ class Invocation:
             self.output.note(notice)
         if len(timeline.notices) > _MOST_NOTICES:
             self.output.note(f"and {len(timeline.notices) - _MOST_NOTICES} more like that")
+        if self.options.compile:
+            timeline = timeline.only(self.options.compile)
         self.focus.check(timeline)
         return timeline
 

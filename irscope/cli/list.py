@@ -1,11 +1,11 @@
 """irscope list"""
 
-from itertools import chain, starmap
+from itertools import groupby, starmap
 
 from irscope.analysis.diff import Diff, Stats
 from irscope.analysis.status import status_in
 from irscope.cli.invocation import Invocation, row_json
-from irscope.cli.output import header
+from irscope.cli.output import header, heading
 from irscope.render.rows import stats_line
 from irscope.render.summary import STATUS_SIGNS, duration, is_idle_wrapper, pass_name
 from irscope.render.text import Line, plural, visible
@@ -26,7 +26,12 @@ def run(invocation: Invocation) -> int:
         return 0
     shown = [row for row in rows if getattr(options, "all", False) or not is_idle_wrapper(row[0])]
     titles = header("row", "pass", "status", "scope", "lines" * with_stats, "")
-    invocation.output.table(chain([titles], starmap(_cells, shown)), right=[0])
+    table = [titles]
+    for number, own_rows in groupby(shown, lambda row: row[0].compile):
+        if timeline.compiles[1:]:
+            table += heading(timeline.compiles[number - timeline.number].label)
+        table += starmap(_cells, own_rows)
+    invocation.output.table(table, right=[0])
     return 0
 
 

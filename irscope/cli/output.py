@@ -79,6 +79,8 @@ class Output:
         return _code_painter(self.paint, language, tint) if self.is_coloured else visible
 
     def table(self, rows: Iterable[Sequence[Line]], right: Container[int] = ()) -> None:
+        """A row of one cell spans the columns."""
+        rows = list(rows)
         paint = self.paint if self.is_coloured else plain
 
         @cache
@@ -86,13 +88,14 @@ class Output:
             size = line_width(list(cell))
             return paint(list(cell)) if size else "", size
 
-        columns, painted_rows = [], ([painted(*cell) for cell in row] for row in rows)
+        columns, painted_rows = [], ([painted(*cell) for cell in row] for row in rows if row[1:])
         for at, cells in enumerate(zip(*painted_rows, strict=True)):
             if size := max(width for _, width in cells):
                 pad = str.rjust if at in right else str.ljust
                 padded = {cell: pad(cell[0], len(cell[0]) + size - cell[1]) for cell in set(cells)}
                 columns.append(map(padded.__getitem__, cells))
-        self.rows(map(str.rstrip, map("  ".join, zip(*columns, strict=True))))
+        lines = map(str.rstrip, map("  ".join, zip(*columns, strict=True)))
+        self.rows(next(lines) if row[1:] else paint(row[0]) for row in rows)
 
     def json(self, value: object) -> None:
         import json
@@ -136,3 +139,8 @@ def _code_painter(
         return template("%0".join(parts[::2])) % tuple(parts[1::2])
 
     return paint_code
+
+
+def heading(title: str) -> list[list[Line]]:
+    """Rows of a table."""
+    return [[[]], [[(visible(title), "title")]]]

@@ -1,11 +1,13 @@
 """irscope who"""
 
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 
 from irscope.analysis.ledger import Count, Ledger
 from irscope.analysis.search import search
 from irscope.cli.invocation import Invocation, row_json
-from irscope.cli.output import header
+from irscope.cli.output import header, heading
 from irscope.errors import IrscopeError
 from irscope.render.summary import delta_part, heat, pass_name
 from irscope.render.text import Line, visible
@@ -28,15 +30,26 @@ def run(invocation: Invocation) -> int:
     if options.json:
         output.json(list(map(_json, rows)))
         return status
-    output.table(_table(rows, found.peak), right=[0, 2, 3])
     mode = " (as a regex)" if found.matcher.is_regex else ""
-    story = f"{mode}: {'; '.join(found.story)}."
-    output.lines([[], [(visible(options.query), "strong"), (visible(story), "")]])
+    table, compiles = [header("row", "pass", "lines", "change")], ledger.timeline.compiles
+    by_compile = {number: list(own) for number, own in groupby(rows, attrgetter("step.compile"))}
+    for own in [own for own in compiles if found.peak_in(own)] or compiles[:1]:
+        table += heading(own.label) if compiles[1:] and found.peak else []
+        table += (
+            _table(by_compile.get(own.number, []), found.peak)
+            if found.peak or not compiles[1:]
+            else []
+        )
+        story = f"{mode}: {'; '.join(found.story_of(own))}."
+        table += [[[]], [[(visible(options.query), "strong"), (visible(story), "")]]]
+    output.table(table, right=[0, 2, 3])
     return status
 
 
 def _changes_the_count(row: Count) -> bool:
-    return bool(row.delta or not row.is_explained or (row.count and row.step.index == 0))
+    return bool(
+        row.delta or not row.is_explained or (row.count and row.step.verdict is Status.INPUT)
+    )
 
 
 def _json(row: Count) -> dict[str, object]:
@@ -45,7 +58,6 @@ def _json(row: Count) -> dict[str, object]:
 
 
 def _table(rows: list[Count], peak: int) -> Iterator[list[Line]]:
-    yield header("row", "pass", "lines", "change")
     for row in rows:
         step, count, delta = row.step, row.count, row.delta
         if _changes_the_count(row) or not _is_idle(step):

@@ -17,6 +17,7 @@ from irscope.progress import Checkpoint, unattended
 
 POLL_SECONDS = 0.005
 _GRACE_SECONDS = 2.0
+_ORPHANS_GRACE_SECONDS = 0.3  # a shell's background jobs ignore an interrupt
 _running: set["Process"] = set()
 _Stream = IO[bytes] | int
 
@@ -40,6 +41,7 @@ class Process:
         cwd: str | None = None,
         must_finish: bool = False,
     ) -> None:
+        self._is_stopping = False
         self._must_finish = must_finish  # unless the user interrupts it
         try:
             self._popen = subprocess.Popen(
@@ -71,7 +73,8 @@ class Process:
 
     def stop(self, first: signal.Signals = signal.SIGINT) -> None:
         """It is given time to remove what it has half written."""
-        if self.poll() is None:
+        self._is_stopping |= self.poll() is None
+        if self._is_stopping:
             try:
                 if self._must_finish:
                     self._popen.wait()
@@ -86,9 +89,10 @@ class Process:
         """All of it: a launcher may end before the compiler that it started."""
         self._signal(number)
         due = time.monotonic() + _GRACE_SECONDS
-        while self.poll() is None or self._signal(0):
+        while (is_running := self.poll() is None) or self._signal(0):
+            due = due if is_running else min(due, time.monotonic() + _ORPHANS_GRACE_SECONDS)
             if time.monotonic() > due:
-                return self.poll() is not None
+                return False
             time.sleep(POLL_SECONDS)
         return True
 

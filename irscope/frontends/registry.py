@@ -1,4 +1,4 @@
-"""Picks the front end for a banner, a folder and a run of dumps.
+"""Picks the front end for a banner and for a run of dumps.
 
 Importing LLVM's takes 14 ms, which a reader of MLIR should not pay.
 """
@@ -16,9 +16,7 @@ from irscope.frontends.mlir.observer import observe as observe_mlir
 from irscope.ir.mlir.language import MLIR
 from irscope.progress import Checkpoint
 from irscope.readers.dump import Banner, Reading
-from irscope.readers.files import read_folder
-from irscope.readers.listing import Listing
-from irscope.timeline.observation import Evidence
+from irscope.timeline.observation import Caveat, Evidence, Observation
 
 HINT = pcre2.compile(rb"IR (?:Dump|Pass|Deleted|after)")
 TORN = re.compile(rb'^[^"\n]*// -----// IR Dump', re.MULTILINE)
@@ -26,15 +24,29 @@ TORN_NOTICE = (
     "threads wrote over each other's dumps, which cannot be repaired; "
     "rerun with --mlir-disable-threading"
 )
+_SHREDDED = (
+    "threads wrote over each other's lines, so no pass is blamed; dump on one thread: "
+    "-C codegen-units=1 for rustc, -j1 for a build, and for XLA --xla_dump_to instead"
+)
+_LLVM_STARTS = (b"; *** IR ", b"*** IR ", b"# *** IR ")
+_START = re.compile(
+    rb"(?P<mlir>// (?:-----//|\*\*\*) IR Dump)|(?P<llvm>(?:[;#] )?\*\*\* IR )"
+    rb"|(?P<xdsl>IR after \S+.*:$)"
+)
 _Found = tuple[Banner, int, int]
 
 
 @lru_cache(maxsize=8192)
 def find_banner(line: bytes) -> _Found | None:
-    if line.startswith(b"IR after "):
-        return xdsl.find_banner(line)
-    is_llvm = b"*** IR " in line[:12] and not line.lstrip().startswith(b"//")
-    return (_llvm_banners() if is_llvm else mlir_banners.find_banner)(line)
+    """It may have any text before it."""
+    if found := _llvm_banners()(line) if line.startswith(_LLVM_STARTS) else None:
+        return found
+    start = _START.search(line)
+    if start is None or start.lastgroup == "mlir":
+        return mlir_banners.find_banner(line, start.start() if start else 0)
+    find = _llvm_banners() if start.lastgroup == "llvm" else xdsl.find_banner
+    found = find(line[start.start() :])
+    return found and (found[0], start.start(), start.start() + found[2])
 
 
 @cache
@@ -49,14 +61,9 @@ def may_be_interrupted(banner: Banner) -> bool:
     return banner.language is MLIR and banner.has_body
 
 
-def read_flat_folder(
-    root: str, listing: Listing, checkpoint: Checkpoint, *, all_files: bool
-) -> Reading:
-    from irscope.frontends.llvm.directory import is_dump_directory, read_dump_directory
-
-    if is_dump_directory(listing):
-        return read_dump_directory(root, listing, checkpoint, all_files=all_files)
-    return read_folder(root, listing)
+def shredding(banner: Banner, text_before: bytes) -> str:
+    """LLVM's threads share no lock, and its banners always begin a line."""
+    return "" if banner.language is MLIR or not text_before.strip() else _SHREDDED
 
 
 def observe(reading: Reading, checkpoint: Checkpoint) -> Evidence:
@@ -68,16 +75,26 @@ def observe(reading: Reading, checkpoint: Checkpoint) -> Evidence:
     evidence = observe_mlir(reading._replace(dumps=ours), checkpoint)
     if len(ours) == len(dumps):
         return evidence
-    from irscope.frontends.llvm.observer import observe as observe_llvm
-
-    observations, taken = [], iter(evidence.observations)
+    observations, taken = list[Observation](), iter(evidence.observations)
     outer = begun = 0
-    for is_mlir, group in groupby(dumps, lambda dump: dump.banner.language is MLIR):
-        if is_mlir:
+    for language, group in groupby(dumps, lambda dump: dump.banner.language):
+        if language is MLIR:
             for _, seen in zip(group, taken, strict=False):
                 outer = seen.compile
                 observations.append(seen._replace(compile=outer + begun))
-        else:
+        elif language.suffix == ".ll":
+            from irscope.frontends.llvm.observer import observe as observe_llvm
+
             observations += observe_llvm(list(group), reading, outer + begun, checkpoint)
             begun = observations[-1].compile - outer
+        else:
+            from irscope.frontends.xla.passes import observed
+
+            observations += [observed(dump, outer + begun) for dump in group]
+    if reading.shredded:
+        caveat = Caveat(reading.shredded, cause="in a torn log", voids_diff=True)
+        observations = [
+            seen._replace(caveat=caveat, prior=seen.banner.language.unseen(""))
+            for seen in observations
+        ]
     return evidence._replace(observations=observations)

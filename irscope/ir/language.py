@@ -102,6 +102,10 @@ class Language(ABC):
     def source_lines(self, located_line: bytes) -> Iterator[tuple[str, int, int]]:
         """The (file, first line, last line) of each place that a line's op came from."""
 
+    def indented(self, dump: bytes) -> bytes:
+        """A dump that lost its indentation on the way, as it was printed."""
+        return dump
+
     def inner(self, piece: Piece) -> Mapping[str, Node]:
         """The ops inside a piece that a pass may run on."""
         return {}
@@ -116,6 +120,11 @@ class Language(ABC):
     def caught_up(self, known: Container, dumped: Container) -> Container:
         """The program, with what passes on its parts did that only a whole dump shows."""
         return known
+
+    def program_name(self, root: Container) -> str:
+        """What to call a program, among others."""
+        symbols = (node.symbol for node in (root, *root.children.values()) if node.symbol)
+        return next((f"@{symbol}" for symbol in symbols), "")
 
     def form(self, node: Node) -> str:
         """The way in which it is printed. Text in two forms cannot be compared."""

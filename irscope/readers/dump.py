@@ -1,6 +1,6 @@
 """What every reader produces."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import Final, NamedTuple, Protocol
@@ -93,3 +93,15 @@ class Reading(NamedTuple):
     # irscope ran the compiler, so every pass is here and the reports are ours, not messages.
     captured: bool = False
     unread: Unread | None = None
+    shredded: str = ""  # why no pass can be blamed, where threads tore each other's lines
+    name: str = ""  # of its program, where the source holds several and names them
+    parts: tuple["Reading", ...] = ()  # those programs, whose dumps together are `dumps`
+
+
+def together(parts: Sequence[Reading], notices: Iterable[str] = ()) -> Reading:
+    """Separate programs from one source, which share a library."""
+    whole = parts[0]._replace(notices=(*notices, *(n for part in parts for n in part.notices)))
+    if len(parts) == 1:
+        return whole
+    dumps = tuple([dump for part in parts for dump in part.dumps])
+    return whole._replace(dumps=dumps, unread=None, name="", parts=tuple(parts))

@@ -1,6 +1,5 @@
 """A file's bytes as clean whole lines, with large constants folded."""
 
-import re
 from io import BufferedIOBase
 
 import pcre2
@@ -15,16 +14,12 @@ _USUAL_LINE_BYTES = 4096
 _BOM = b"\xef\xbb\xbf"
 _COLOUR = pcre2.compile(rb"\x1b\[[0-9;:]*[mK]")
 _LINE_END = pcre2.compile(rb"\r+\n")
-_TIMESTAMP = (
-    rb"(?m)^\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?\]? ?"
-)
-_STAMPED_BANNER = re.compile(_TIMESTAMP + rb".{0,12}IR Dump")
-_BANNER = pcre2.compile(rb"(?<=// |\*\*\* )IR Dump")
 _NOT_TEXT = (
     (b"ML\xefR", "it is MLIR bytecode, not text; mlir-opt prints it as text"),
     (b"BC\xc0\xde", "it is LLVM bitcode, not text; llvm-dis prints it as text"),
     ((b"\xff\xfe", b"\xfe\xff"), "it is UTF-16; save it as UTF-8"),
     ((b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"PK\3\4", b"BZh9"), "it is an archive; unpack it first"),
+    (b"\x7fELF", "it is compiled code, not text"),
 )
 
 
@@ -57,7 +52,6 @@ class LineFeed:
         self._started = False
         self._unfinished: list[bytes] = []
         self._unfinished_size = 0
-        self._stamped: bool | None = False if start else None
 
     def feed(self, block: bytes, *, last: bool = False) -> bytes:
         if not self._started and block:
@@ -80,19 +74,12 @@ class LineFeed:
         self._unfinished_size = len(data) - end
         if last and lines and not lines.endswith(b"\n"):
             lines += b"\n"
-        return self._without_timestamps(clean(lines))
+        return clean(lines)
 
     def rest(self) -> bytes:
         """The last line, if it has no line break yet."""
         line = b"".join([*self._unfinished, self._folder.held])
-        return self._without_timestamps(clean(line + b"\n")) if line else b""
-
-    def _without_timestamps(self, lines: bytes) -> bytes:
-        """The first banner shows whether a CI service has stamped every line."""
-        if self._stamped is None and (banner := _BANNER.search(lines)):
-            line_start = lines.rfind(b"\n", 0, banner.start()) + 1
-            self._stamped = bool(_STAMPED_BANNER.match(lines, line_start))
-        return pcre2.sub(_TIMESTAMP, b"", lines) if self._stamped else lines
+        return clean(line + b"\n") if line else b""
 
 
 def read_block(file: BufferedIOBase, size: int) -> bytes:

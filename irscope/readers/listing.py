@@ -18,6 +18,7 @@ from irscope.readers.lines import check_dump_count
 
 _COUNTERS = re.compile(r"(?:\d+_)+")
 _HEAD_BYTES = 512
+NOT_A_DUMP = "not a dump file"
 _FILES_WORTH_A_FORK = 2000
 
 _File = tuple[tuple[str, ...], str]  # the first two fields of an entry
@@ -38,11 +39,12 @@ class Listing(NamedTuple):
     entries: list[Entry]
     folder_times: dict[tuple[str, ...], int]
     notices: list[str]
+    others: list[_File]  # the files whose suffix is not that of IR
 
 
 def list_folder(root: str, checkpoint: Checkpoint = unattended, *, alone: bool = False) -> Listing:
     """`alone` leaves the other core to the caller."""
-    listing = Listing([], {}, [])
+    listing = Listing([], {}, [], [])
     files = list(_walk(root, listing, checkpoint))
     if alone or len(files) < _FILES_WORTH_A_FORK:
         halves: Iterable[list[_Facts]] = [_examine(root, files, checkpoint)]
@@ -78,7 +80,9 @@ def _walk(root: str, listing: Listing, checkpoint: Checkpoint) -> Iterator[_File
                 count += 1
                 yield folders, name
             else:
-                kind = "a symbolic link" if item.is_symlink() else "not a dump file"
+                is_linked_folder = item.is_symlink() and not item.is_file()
+                listing.others.extend([(folders, name)] * (not is_linked_folder))
+                kind = "a symbolic link" if is_linked_folder else NOT_A_DUMP
                 shown = os.path.join(root, *folders, name)
                 listing.notices.append(f"skipped {shown}: it is {kind}")
         check_dump_count(count)

@@ -6,30 +6,29 @@ import weakref
 import zlib
 from functools import partial
 from io import BufferedIOBase
+from lzma import LZMAError
+from typing import TYPE_CHECKING
 
 from xxhash import xxh3_64
 
-from irscope import limits
 from irscope.errors import IrscopeError
 from irscope.ir.constants import Constants, Opener
 from irscope.ir.library import Library
 from irscope.progress import Checkpoint, unattended
-from irscope.readers import ahead
+from irscope.readers import ahead, archives
 from irscope.readers.bodies import Bodies
 from irscope.readers.dump import Reading
 from irscope.readers.lines import BLOCK_BYTES, LineFeed, read_block
-from irscope.readers.log_parser import Banners, LogParser
+from irscope.readers.log_parser import Banners, LogParser, PrefixedError
+
+if TYPE_CHECKING:
+    from irscope.readers.streams import Streams
 
 _SIP_BYTES = 1 << 16
 
 
-def _unzipped(opener: Opener) -> BufferedIOBase:
-    import gzip
-
-    packed = opener()
-    file = gzip.GzipFile(fileobj=packed)
-    weakref.finalize(file, packed.close)
-    return file
+def _unpacked(opener: Opener) -> BufferedIOBase:
+    return archives.decompressed(opener())
 
 
 def _outline_part(opener: Opener, banners: Banners, part: int, bodies: Bodies) -> None:
@@ -47,24 +46,29 @@ def _outline_part(opener: Opener, banners: Banners, part: int, bodies: Bodies) -
 
 
 class LogReader:
-    """A log, plain or gzipped."""
+    """A log, plain or compressed."""
 
-    def __init__(self, opener: Opener, name: str, banners: Banners) -> None:
+    def __init__(
+        self, opener: Opener, name: str, banners: Banners, library: Library | None = None
+    ) -> None:
         self.name = name
         self._banners = banners
-        with opener() as file:
-            self._zipped = file.read(2) == b"\x1f\x8b"
-        self._open = partial(_unzipped, opener) if self._zipped else opener
+        self._ratio_limit = archives.ratio_limit(opener)
+        self._zipped = bool(self._ratio_limit)
+        self._open = partial(_unpacked, opener) if self._zipped else opener
         self._file = self._open()
         weakref.finalize(self, self._file.close)
-        self.library = Library()
-        self._feed = LineFeed(self.library.constants, self._open)
+        self.library = library or Library()
         self._bodies = Bodies(self.library)
-        self._parser = LogParser(name, self._bodies, banners)
         self._ahead: ahead.ReadAhead | None = None
+        self._begin(LogParser(name, self._bodies, banners))
+
+    def _begin(self, parser: "LogParser | Streams") -> None:
+        self._parser = parser
+        self._feed = LineFeed(self.library.constants, self._open)
         self._text_size = 0
         self._digest = xxh3_64()
-        self.offset = 0
+        self.offset = self._file.seek(0)
 
     def advance(self, checkpoint: Checkpoint = unattended) -> bool:
         """Read one more block. False at the end of what has been written so far."""
@@ -77,9 +81,13 @@ class LogReader:
             self._digest.update(block)
             self._text_size += len(lines)
             if self._zipped:
-                self._refuse_bomb()
+                archives.refuse_bomb(self._text_size, self._size, self._ratio_limit)
             self._parser.feed(lines)
-        except (IrscopeError, EOFError, zlib.error, OSError) as error:
+        except PrefixedError:
+            from irscope.readers.streams import Streams
+
+            self._begin(Streams(self.name, self._bodies, self._banners))
+        except (IrscopeError, EOFError, zlib.error, LZMAError, OSError) as error:
             raise IrscopeError(f"{self.name}: {error}") from error
         return bool(block)
 
@@ -113,7 +121,7 @@ class LogReader:
         return digest.digest() == self._digest.digest()
 
     def keep_helper_ahead(self, checkpoint: Checkpoint = unattended) -> None:
-        if self._zipped:
+        if self._zipped or not isinstance(self._parser, LogParser):
             return
         part = self.offset // ahead.PART_BYTES
         if self._ahead is None or part >= self._ahead.parts.stop:
@@ -123,11 +131,3 @@ class LogReader:
             outline = partial(_outline_part, self._open, self._banners)
             self._ahead = ahead.ReadAhead(self._bodies, parts, outline)
         self._ahead.reach(part, checkpoint)
-
-    def _refuse_bomb(self) -> None:
-        packed = self._file.fileobj.tell()  # type: ignore[attr-defined]
-        if self._text_size > max(64 * limits.MIB, packed * limits.GZIP_RATIO):
-            raise IrscopeError(
-                f"it unpacks to over {limits.GZIP_RATIO} times its size, which no compiler "
-                "log does; gunzip it first if it really is one"
-            )

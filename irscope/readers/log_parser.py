@@ -18,6 +18,7 @@ from irscope.readers.messages import Message, message
 _FENCE = re.compile(rb"^(?:```|~~~)\w*$", re.MULTILINE)
 _LONGEST_BANNER = limits.MIB
 _LARGE_DUMP_BYTES = 8 * limits.MIB
+_AHEAD = 1 << 16
 _MESSAGE_BYTES = 2 * limits.MIB
 # Messages are read seldom and can be huge, so few of them stay in memory.
 _MESSAGE_BUDGET = 8 * limits.MIB
@@ -37,11 +38,25 @@ class Banners(Protocol):
     def may_be_interrupted(self, banner: Banner) -> bool:
         """Whether whole dumps may come between this banner and its body."""
 
+    def shredding(self, banner: Banner, text_before: bytes) -> str:
+        """What to say, if that text on its line shows that threads wrote all at once."""
+
+
+class PrefixedError(IrscopeError):
+    """The log's lines have a prefix, so it must be read again as streams."""
+
 
 class LogParser:
     def __init__(
-        self, name: str, bodies: Bodies, banners: Banners, message_budget: int = _MESSAGE_BUDGET
+        self,
+        name: str,
+        bodies: Bodies,
+        banners: Banners,
+        message_budget: int = _MESSAGE_BUDGET,
+        *,
+        is_bare: bool = False,
     ) -> None:
+        self._is_bare = is_bare  # any prefix has been taken off
         self._name = name
         self._bodies = bodies
         self._banners = banners
@@ -54,6 +69,7 @@ class LogParser:
         self._body: list[bytes] = []
         self._tried_size = 0
         self._torn = False
+        self._shredded = ""  # why no dump in it can be trusted
 
     def feed(self, lines: bytes) -> None:
         position = searched = 0
@@ -69,6 +85,8 @@ class LogParser:
                 self._torn = self._torn or bool(banners.TORN.match(line))
                 continue
             banner, begins, ends = found
+            if begins:
+                self._note_text_before(banner, line[:begins], lines[searched : searched + _AHEAD])
             self._take(lines[position : start + begins] + b"\n" if begins else view[position:start])
             self._banner, position = banner, start + ends
         if self._banner is None:
@@ -80,6 +98,13 @@ class LogParser:
             # Looking only when the text has doubled keeps a huge dump linear.
             if size > 2 * self._tried_size and size > _LARGE_DUMP_BYTES:
                 self.settle()
+
+    def _note_text_before(self, banner: Banner, text: bytes, following: bytes) -> None:
+        from irscope.readers.prefixes import prefix_of
+
+        if not (self._is_bare or self._shredded) and prefix_of(text, following):
+            raise PrefixedError
+        self._shredded = self._shredded or self._banners.shredding(banner, text)
 
     @property
     def open_dump(self) -> int | None:
@@ -93,14 +118,18 @@ class LogParser:
         self._body = [b"".join(self._body)]
         self._tried_size = len(self._body[0])
         extent = self._banner.language.extent(self._body[0])
-        if extent and extent.settled:
+        if extent and extent.settled and b"\n " in self._body[0]:
             self._take(b"")
+
+    def copy(self) -> "LogParser":
+        other = copy(self)
+        other._dumps, other._messages = list(self._dumps), list(self._messages)
+        other._body = list(self._body)
+        return other
 
     def ending_with(self, lines: bytes) -> "LogParser":
         """A copy for which the log ends here. This one can still go on."""
-        ended = copy(self)
-        ended._dumps, ended._messages = list(self._dumps), list(self._messages)
-        ended._body = list(self._body)
+        ended = self.copy()
         ended.feed(lines)
         ended._take(b"")
         for banner in reversed(ended._interrupted):
@@ -110,8 +139,10 @@ class LogParser:
     def reading(self, *, finished: bool) -> Reading:
         last = self._message(self._said)
         trailing = (*self._messages, last) if last else tuple(self._messages)
-        notices = (f"{self._name}: {self._banners.TORN_NOTICE}",) if self._torn else ()
-        return Reading(tuple(self._dumps), self._bodies.library, trailing, notices, finished)
+        cause = self._shredded or self._banners.TORN_NOTICE * self._torn
+        notices = (f"{self._name}: {cause}",) if cause else ()
+        dumps, library = tuple(self._dumps), self._bodies.library
+        return Reading(dumps, library, trailing, notices, finished, shredded=self._shredded)
 
     def _take(self, rest: bytes | memoryview) -> None:
         """Close the open dump, or the open messages, with the last of their text."""
@@ -141,6 +172,8 @@ class LogParser:
         try:
             if banner.has_body:
                 digest, outline = self._bodies.known(text)
+                if outline is None and b"\n " not in (text := bytes(text)):
+                    digest, outline = self._bodies.known(text := banner.language.indented(text))
                 outline = outline or self._bodies.parse(bytes(text), banner.language, digest)
                 if outline is None:
                     raise IrscopeError("it is cut off before the end of its IR")

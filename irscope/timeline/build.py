@@ -1,5 +1,6 @@
 """From observations to a timeline."""
 
+from collections.abc import Callable
 from itertools import groupby, zip_longest
 
 from irscope.ir.node import Node, find
@@ -14,11 +15,28 @@ from irscope.timeline.replay import Replay
 from irscope.timeline.rows import Row, arrange, stages
 from irscope.timeline.runs import Run, pair
 from irscope.timeline.step import Step
-from irscope.timeline.timeline import Timeline
+from irscope.timeline.timeline import Origin, Timeline
 from irscope.timeline.trees import put
 
 
-def build(reading: Reading, evidence: Evidence, checkpoint: Checkpoint) -> Timeline:
+def build(
+    reading: Reading, observe: Callable[[Reading, Checkpoint], Evidence], checkpoint: Checkpoint
+) -> Timeline:
+    steps: list[Step] = []
+    notices, origins = dict.fromkeys(reading.notices), list[Origin]()
+    for part in reading.parts or [reading]:
+        own, notice = _steps(part, observe(part, checkpoint), steps[-1:], checkpoint)
+        steps += own
+        notices |= dict.fromkeys(filter(None, [notice]))
+        if own:
+            origins += [Origin(part.name, part.unread)] * (own[-1].compile - len(origins))
+    return Timeline(tuple(steps), reading.library, tuple(notices), reading.finished, origins)
+
+
+def _steps(
+    reading: Reading, evidence: Evidence, earlier: list[Step], checkpoint: Checkpoint
+) -> tuple[list[Step], str]:
+    """With a notice. Their numbers follow on from the `earlier` step's, if there is one."""
     reading = reading._replace(trailing=evidence.trailing)
     runs = with_culprit(pair(evidence.observations, reading.trailing), reading)
     checkpoint("")
@@ -33,17 +51,19 @@ def build(reading: Reading, evidence: Evidence, checkpoint: Checkpoint) -> Timel
         )
     replay = Replay(rows, reading.library.constants, selective=selective)
     first = 0 if rows and rows[0][0].banner.moment is Moment.INPUT else 1
+    first, compiles = (earlier[0].index + 1, earlier[0].compile) if earlier else (first, 0)
     steps = [Step(first + at, row, replay, at) for at, row in enumerate(rows)]
-    _link(steps)
     _annotate(steps, evidence)
+    for step in steps if compiles else ():
+        step.compile += compiles
+    _link(steps)
     mark_ending(steps, runs, reading)
-    notices = reading.notices
-    if selective:
-        notices += (
-            "only some passes were dumped, so changes between dumps are not blamed on any pass; "
-            f"{runs[0].banner.language.after_all_flag} dumps them all",
-        )
-    return Timeline(tuple(steps), reading.library, notices, reading.finished, reading.unread)
+    if not selective:
+        return steps, ""
+    return steps, (
+        "only some passes were dumped, so changes between dumps are not blamed on any pass; "
+        f"{runs[0].banner.language.after_all_flag} dumps them all"
+    )
 
 
 def _with_input(rows: list[Row]) -> list[Row]:

@@ -1,8 +1,12 @@
 """The steps in pipeline order. Every view and command is a query on it."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
 
 from irscope.errors import IrscopeError
 from irscope.ir.library import Library
@@ -13,13 +17,20 @@ from irscope.timeline.step import Status, Step
 _NTH = re.compile(r"(.+):(\d+)")
 
 
+class Origin(NamedTuple):
+    """What the source says of one compile."""
+
+    name: str
+    unread: Unread | None
+
+
 @dataclass(frozen=True, eq=False)
 class Timeline:
     steps: tuple[Step, ...]
     library: Library
     notices: tuple[str, ...] = ()
     finished: bool = True
-    unread: Unread | None = None
+    origins: Sequence[Origin] = ()  # by the number of each compile, from 1
 
     def __iter__(self) -> Iterator[Step]:
         return iter(self.steps)
@@ -33,10 +44,53 @@ class Timeline:
 
     def read_all(self, checkpoint: Checkpoint = unattended) -> None:
         """Read every dump now, as questions about the whole timeline need."""
-        if self.unread:
-            self.unread.finish(checkpoint)
+        for own in self.compiles:
+            if own.steps and (unread := self.origins[own.number - 1].unread):
+                unread.finish(checkpoint)
         for step in paced(self.steps, checkpoint, "replaying pass"):
             _ = step.outcome
+
+    @cached_property
+    def compiles(self) -> tuple["Timeline", ...]:
+        """One for each program. Nothing is ever counted, compared or blamed across two."""
+        groups = [tuple(steps) for _, steps in groupby(self.steps, attrgetter("compile"))]
+        return tuple(replace(self, steps=steps) for steps in groups) if groups[1:] else (self,)
+
+    @property
+    def number(self) -> int:
+        return self.steps[0].compile
+
+    @cached_property
+    def name(self) -> str:
+        """Of its first compile: the source's name for it, or else one from its IR."""
+        if given := self.origins[self.number - 1].name:
+            return given
+        roots = (step.after.root for step in self.compiles[0])
+        root = next((root for root in roots if root.seen), self.steps[0].after.root)
+        return root.language.program_name(root)
+
+    @property
+    def label(self) -> str:
+        return f"compile {self.number} {self.name}".rstrip()
+
+    def only(self, spec: str | int) -> "Timeline":
+        """The compile with that number or name, or with that part of a name."""
+        spec, compiles = str(spec), self.compiles
+        found = [own for own in compiles if str(own.number) == spec]
+        if not (found or spec.isdecimal()):
+            found = [own for own in compiles if spec in (own.name, own.name.removeprefix("@"))]
+            found = found or [own for own in compiles if spec in own.name]
+        # A module's kernels are named after it.
+        if found and all(own.name.startswith(f"{found[0].name}.") for own in found[1:]):
+            return found[0]
+        cause = "several compiles are" if found else "no compile is"
+        raise IrscopeError(f"{cause} called {spec}; choose {_listed(found or compiles)}")
+
+    def single(self, job: str) -> "Timeline":
+        if len(self.compiles) > 1:
+            choices = _listed(self.compiles)
+            raise IrscopeError(f"{job} needs one program, so give --compile {choices}")
+        return self
 
     @property
     def failure(self) -> Step | None:
@@ -67,7 +121,7 @@ class Timeline:
         return named[0]
 
     def _by_role(self, role: str) -> Step:
-        first = next((step for step in self.steps if step.index), None)
+        first = next((step for step in self.steps if step.verdict is not Status.INPUT), None)
         step = {"first": first, "last": self.steps[-1], "failed": self.failure}[role]
         if step is None:
             raise IrscopeError("no pass failed" if role == "failed" else "no pass ran")
@@ -78,10 +132,11 @@ class Timeline:
         first, dots, last = spec.partition("..")
         if not dots or any(step.name == spec for step in self.steps):
             return None, self.find(spec)
-        return (
-            self.find(first) if first else self.steps[0],
-            self.find(last) if last else self.steps[-1],
-        )
+        named = [self.find(end) for end in (first, last) if end]
+        if len({step.compile for step in named}) > 1:
+            raise IrscopeError(f"{spec} runs across two compiles, which are separate programs")
+        steps = (self.only(named[0].compile) if named else self.single("a whole range")).steps
+        return named[0] if first else steps[0], named[-1] if last else steps[-1]
 
     def _suggestion(self, spec: str) -> str:
         from difflib import get_close_matches
@@ -91,6 +146,11 @@ class Timeline:
             spec, names
         )
         return f"; did you mean {' or '.join(close)}?" if close else "; `irscope list` names them"
+
+
+def _listed(compiles: Sequence[Timeline]) -> str:
+    listed = [f"{own.number} ({own.name})".removesuffix(" ()") for own in compiles[:8]]
+    return ", ".join(listed) + f", … {compiles[-1].number}" * (len(compiles) > 8)
 
 
 def _choices(steps: list[Step]) -> str:

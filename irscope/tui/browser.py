@@ -7,8 +7,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Protocol
 
-from irscope.analysis.compare import Comparison
+from irscope.analysis.compare import Comparison, counterpart_compile
 from irscope.analysis.status import status_in
+from irscope.errors import IrscopeError
 from irscope.render.code import Shortener
 from irscope.render.summary import comparison_story
 from irscope.render.text import plural
@@ -60,11 +61,15 @@ class Browser:
             report(progress)
 
         def publish(update: Update) -> None:
-            opening = (
-                update.timeline and not self.state.has_moved and self._opening(update.timeline)
-            )
+            try:
+                shown = update.timeline and self._chosen(update.timeline)
+            except IrscopeError as error:
+                shown, update = None, update._replace(error=str(error))
+                if update.timeline and not update.timeline.finished:
+                    return  # it may be yet to come
+            opening = shown and not self.state.has_moved and self._opening(shown)
             self.lanes.await_frame()
-            self.lanes.post(partial(self._update, follower, update, opening or None))
+            self.lanes.post(partial(self._update, follower, update, shown, opening or None))
             self.lanes.finish_progress("source")
             self._published.set()
 
@@ -102,14 +107,36 @@ class Browser:
         state.other_run, state.compared = other, {}
         state.against_other_run, state.has_moved = True, False
 
+    def _chosen(self, whole: Timeline) -> Timeline:
+        """The compile that was asked for, or is shown, or else the one most worth seeing."""
+        state, compiles = self.state, whole.compiles
+        if state.timeline and (state.has_moved or state.timeline.finished):
+            return counterpart_compile(state.timeline, whole)
+        if state.wanted_compile:
+            return whole.only(state.wanted_compile)
+        if failure := whole.failure:
+            return whole.only(failure.compile)
+        # A framework also compiles a few tiny programs of its own.
+        first = [own for own in compiles if own.steps[0].language is whole.steps[0].language]
+        is_named = whole.origins[0].name and len(first) > 1
+        return (
+            max(first, key=lambda own: own.steps[0].after.root.line_count) if is_named else first[0]
+        )
+
+    def show_compile(self, own: Timeline) -> None:
+        self.state.has_moved, self.state.mark = True, None
+        self._show(own, own.failure)
+
     def _opening(self, timeline: Timeline) -> Step | None:
         """The row most worth seeing first."""
         scanned = timeline.steps[:_ROWS_SCANNED_AT_START]
         changed = (step for step in scanned if status_in(step, self.state.focus) is Status.CHANGED)
         return timeline.failure or next(changed, None) or next(iter(scanned), None)
 
-    def _update(self, follower: Follower, update: Update, opening: Step | None) -> None:
-        state, old, new = self.state, self.state.timeline, update.timeline
+    def _update(
+        self, follower: Follower, update: Update, new: Timeline | None, opening: Step | None
+    ) -> None:
+        state, old = self.state, self.state.timeline
         if follower is not self.follower:
             return
         state.source_error = update.error
@@ -117,24 +144,29 @@ class Browser:
             self.terminal.leave()  # with nothing to show or wait for, the error belongs on stderr
         elif new is None:
             state.source_error += "\nWatching: this screen will update by itself."
-        if new is None or new is old:
+        if new is None or new is old or update.timeline is None:
             return
         was = state.passes.current
         # A rerun that is still under way must not pull the selection back.
         if old and was and old.finished and not new.finished and len(new) <= was.step.index:
             return
-        state.timeline, state.shortener = new, Shortener(new.library.aliases)
-        state.passes, state.compared, state.values = state.passes.for_another_timeline(), {}, {}
+        state.compiles = update.timeline.compiles
         state.mark = _counterpart(state.mark, old, new) if state.mark and old else None
         if not self._has_fixed_other_run:
             state.other_run = update.earlier
         keep = _counterpart(was.step, old, new) if was and old else None
         if opening and not state.has_moved and (new.failure or not update.earlier):
             keep = opening
-        state.passes.rebuild(new, Entry(keep) if keep else None, show_kept=True)
+        self._show(new, keep)
         if new.notices and new.finished and (not old or new.notices != old.notices):
             more = f" (and {len(new.notices) - 1} more; see i)" if len(new.notices) > 1 else ""
             self.say(new.notices[0] + more, "warning")
+
+    def _show(self, timeline: Timeline, selected: Step | None) -> None:
+        state = self.state
+        state.timeline, state.shortener = timeline, Shortener(timeline.library.aliases)
+        state.passes, state.compared, state.values = state.passes.for_another_timeline(), {}, {}
+        state.passes.rebuild(timeline, Entry(selected) if selected else None, show_kept=True)
         self.lanes.tool.cancel()
 
     def refresh(self, patience: float = 0.0) -> None:

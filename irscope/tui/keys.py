@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from irscope.render.text import Line, fit
 from irscope.tui.actions import (
+    compiles,
     exporting,
     investigating,
     labs,
@@ -100,6 +101,7 @@ KEYS = {
         _key("Enter", "open a row or fold; a line's definitions and uses", moving.enter, "enter"),
         _key("Ctrl+O", "back to the line before a jump", moving.jump_back, "ctrl+o"),
         _key(":", "go to a pass", moving.go_to),
+        _key("P", "choose a program, where the source holds several", compiles.choose),
     ],
     "Search": [
         _key("/", "count matches after every pass; or paste an error", searching.start),
@@ -184,6 +186,7 @@ def footer_hints(state: State) -> list[tuple[str, str]]:
     entry = state.passes.current
     hints = [("?", "help"), ("q", "quit")]
     hints += [("=", "answer"), (".", "hint")] if state.lab else [("Q", "labs")] * state.offers_labs
+    hints += [("P", "programs")] * (len(state.compiles) > 1)
     hints += [("n", "next match"), ("Esc", "clear")] if state.search.result else [("/", "search")]
     hints += [("M", "IR" if state.messages else "messages")] * bool(
         state.messages or (entry and entry.step.messages)

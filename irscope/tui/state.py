@@ -50,7 +50,9 @@ class State:
     focus: Focus
     width: int = 80
     source_title: str = ""
-    timeline: Timeline | None = None
+    timeline: Timeline | None = None  # the compile that is shown
+    compiles: tuple[Timeline, ...] = ()
+    wanted_compile: str = ""
     source_error: str = ""
     shortener: Shortener | None = None
     pass_help: dict[str, PassHelp] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeVar
 
-from irscope.analysis.compare import Comparison, compare
+from irscope.analysis.compare import Comparison, compare, counterpart_compile
 from irscope.analysis.diff import Stats
 from irscope.analysis.focus import Focus
 from irscope.analysis.status import status_in
@@ -76,9 +76,10 @@ class Upkeep:
                 self._fill(passes.statuses, [*map(Entry, timeline), *children], status, learn)
                 self._searcher.ledger(timeline, focus, checkpoint)
             if other and timeline.finished:
-                lane.deliver(
-                    partial(self._on_compared, compare(other, timeline, focus, checkpoint))
+                comparison = compare(
+                    counterpart_compile(timeline, other), timeline, focus, checkpoint
                 )
+                lane.deliver(partial(self._on_compared, comparison))
             self._fill(passes.stats, specs, stats, passes.stats.update)
             for spec in specs.values():
                 quietly("")

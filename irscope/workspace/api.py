@@ -116,6 +116,11 @@ class Passes:
         self._ledger = cache(lambda: Ledger(timeline, focus))
         self.notices: list[str] = list(timeline.notices)
 
+    @property
+    def compiles(self) -> dict[int, str]:
+        """The name of each program in the source, by its number."""
+        return {own.number: own.name for own in self._timeline.compiles}
+
     def __len__(self) -> int:
         return len(self._timeline)
 
@@ -145,12 +150,17 @@ class Passes:
 
 
 def load(
-    path: str | os.PathLike[str], *, scope: str | None = None, loc: str | None = None
+    path: str | os.PathLike[str],
+    *,
+    scope: str | None = None,
+    loc: str | None = None,
+    compile: int | str | None = None,
 ) -> Passes:
-    """Read a dump tree, a folder of numbered files or a log. Raises IrscopeError on bad input."""
+    """Read a folder of dumps, a log or an archive. Raises IrscopeError on bad input."""
     focus = Focus(scope and scope.removeprefix("@"), None, Location.parse(loc) if loc else None)
     with _collector_paused():
         timeline = opening.load(opening.source_for(Request((os.fspath(path),))))
+        timeline = timeline if compile is None else timeline.only(compile)
         timeline.read_all()  # the compiler may be run again before the caller asks anything
         focus.check(timeline)
     return Passes(timeline, focus)

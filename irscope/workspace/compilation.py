@@ -19,6 +19,7 @@ from irscope.compiler.tool import Tool, complaint
 from irscope.errors import IrscopeError
 from irscope.frontends.family import Words
 from irscope.frontends.mlir.reports import with_stderr, without_reports
+from irscope.frontends.refusals import refuse_foreign
 from irscope.progress import Checkpoint
 from irscope.readers.dump import Dump, Moment, Reading
 from irscope.readers.messages import advice
@@ -31,6 +32,7 @@ from irscope.workspace.watching import Snapshot
 
 _REJECTION = re.compile(r"(?i)(?:unknown|unrecogni[sz]ed|invalid).*")
 _CLOCK_TICK_NS = 20_000_000  # by which a file's time may lag the clock
+_SAMPLE_BYTES = 1 << 18
 _Readings = Generator[Reading, None, Reading]
 
 
@@ -172,6 +174,8 @@ class Compilation:
 
     def _no_dumps(self, capture: Capture, reading: Reading, rejected: str) -> IrscopeError:
         name, said = self._command.name, without_reports(complaint(capture.log)).strip()
+        for printed in (capture.log, capture.stdout):
+            refuse_foreign(f"the output of {name}", printed.read(_SAMPLE_BYTES))
         if rejected:
             return IrscopeError(f"{rejected}:\n{said}".rstrip(":\n"))
         if not capture.status:

@@ -46,5 +46,5 @@ class GrowingTree:
 
     def _read(self, fresh: dict[str, Entry]) -> Reading | None:
         self._closed |= fresh
-        listing = Listing(list(self._closed.values()), {}, [])
+        listing = Listing(list(self._closed.values()), {}, [], [])
         return self._reader.read(listing) if is_tree(listing) else None

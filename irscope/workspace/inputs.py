@@ -24,4 +24,7 @@ def input_dump(printed: Opener, origin: str, reading: Reading) -> Dump:
 
 
 def with_input(reading: Reading, first: Dump | None) -> Reading:
-    return reading._replace(dumps=(first, *reading.dumps)) if first else reading
+    if first is None:
+        return reading
+    parts = (*(with_input(part, first) for part in reading.parts[:1]), *reading.parts[1:])
+    return reading._replace(dumps=(first, *reading.dumps), parts=parts)

@@ -10,6 +10,7 @@ from irscope.ir.constants import FileOpener
 from irscope.ir.mlir.language import MLIR
 from irscope.ir.node import pieces
 from irscope.progress import Checkpoint, unattended
+from irscope.readers.archives import is_archive
 from irscope.readers.dump import Dump, Reading
 from irscope.timeline.build import build
 from irscope.timeline.timeline import Timeline
@@ -36,7 +37,15 @@ def source_for(request: Request) -> Source:
         from irscope.workspace.kept import KeptSource
 
         return KeptSource(request)
+    if len(request.paths) == 1 and _is_archive(path):
+        from irscope.workspace.archive import ArchiveSource
+
+        return ArchiveSource(request, source_for)
     return PathSource(request)
+
+
+def _is_archive(path: str) -> bool:
+    return os.path.isfile(path) and os.access(path, os.R_OK) and is_archive(FileOpener(path))
 
 
 def _is_stream(path: str) -> bool:
@@ -55,7 +64,7 @@ def timelines(
             if source.request.input and not source.request.command:
                 first = first or _given_input(source, source.request.input, reading, checkpoint)
             whole = with_input(reading, first)
-            yield build(whole, registry.observe(whole, checkpoint), checkpoint)
+            yield build(whole, registry.observe, checkpoint)
     except OSError as error:
         raise IrscopeError(describe(error)) from error
 

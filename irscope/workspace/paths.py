@@ -12,8 +12,8 @@ from irscope.frontends import registry
 from irscope.frontends.mlir.tree import TreeReader, is_tree
 from irscope.ir.constants import FileOpener
 from irscope.progress import Checkpoint
+from irscope.readers.archives import GZIP, XZ
 from irscope.readers.dump import Reading
-from irscope.readers.files import read_files
 from irscope.readers.listing import Listing, list_folder
 from irscope.readers.log import LogReader
 from irscope.workspace.request import Request
@@ -64,6 +64,8 @@ class PathSource(Source):
             for path in paths:
                 if not stat.S_ISREG(os.stat(path).st_mode):
                     raise IrscopeError(f"{path} is not a file; `irscope compare` takes two runs")
+            from irscope.frontends.folders import read_files
+
             self.run += 1
             yield read_files(list(paths))
         elif stat.S_ISDIR(os.stat(self._path).st_mode):
@@ -75,10 +77,10 @@ class PathSource(Source):
         early, self._early_listing, self._log = self._early_listing, None, None
         listing = early.result(checkpoint) if early else list_folder(self._path, checkpoint)
         if not is_tree(listing):
+            from irscope.frontends.folders import read_folder
+
             self.run, self._tree = self.run + 1, None
-            yield registry.read_flat_folder(
-                self._path, listing, checkpoint, all_files=self.request.all_files
-            )
+            yield read_folder(self._path, listing, checkpoint, all_files=self.request.all_files)
             return
         if self._tree:
             began = self._tree.began
@@ -131,8 +133,8 @@ class PipeSource(Source):
         return []
 
     def read(self, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Reading]:
-        # Whether it is gzipped shows only in its first bytes, and gzip cannot be read half-way.
-        while self._spool.read(2) in (b"", b"\x1f", b"\x1f\x8b") and self._siphon.is_open(0.02):
+        # Only its first bytes show whether it is compressed, and then it cannot be read half-way.
+        while self._spool.read(1) in (b"", GZIP[:1], XZ[:1]) and self._siphon.is_open(0.02):
             checkpoint("waiting for input")
         reader = self._reader = self._reader or LogReader(
             self._spool.open, self.request.title, registry

@@ -24,6 +24,7 @@ _POLL_SECONDS = 0.004
 _FIRST_PREVIEW_SECONDS = 0.08
 _FIRST_PREVIEW_OF_A_FILE_SECONDS = 0.012
 _PREVIEW_SECONDS = 0.2
+_SAMPLE_BYTES = 1 << 18
 
 
 class Source(ABC):
@@ -93,6 +94,10 @@ def follow_log(
 
 def no_dumps(name: str, reading: Reading, suggestion: str) -> IrscopeError:
     """Say why there is nothing to show, in the compiler's words if it gave any."""
+    from irscope.frontends.refusals import refuse_foreign
+
+    for said in reading.trailing[:1]:
+        refuse_foreign(name, said.text.part(0, _SAMPLE_BYTES))
     tips = [tip for said in reading.trailing if (tip := advice(said))]
     errors = [said.headline for said in reading.trailing if said.severity >= Severity.ERROR]
     if tips or errors:

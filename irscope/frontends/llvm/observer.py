@@ -15,7 +15,7 @@ from irscope.frontends.llvm.loops import LoopRun
 from irscope.ir.library import Library
 from irscope.ir.llvm.blocks import natural_loops, split_function
 from irscope.ir.llvm.language import LLVM
-from irscope.ir.llvm.module import NO_CODE, REGION
+from irscope.ir.llvm.module import NO_CODE, REGION, program_of
 from irscope.ir.llvm.splicing import LoopSplicer
 from irscope.ir.node import FUNCTION, Container, Node, Piece, Scope, name_of
 from irscope.ir.wiring import equivalent
@@ -27,7 +27,6 @@ from irscope.timeline.observation import GAP, Caveat, Observation
 _REWRITE_CALLERS = ("ArgumentPromotionPass", "AttributorCGSCCPass")
 _BEFORE_LOOP_PASSES = "loop-simplify"
 _NO_IR = "no IR follows its banner; of -print-changed, only the plain and quiet forms can be read"
-_SOURCE_NAME = re.compile(rb'source_filename = "(.*)"')
 _IDS = re.compile(rb"[#!]\d+")
 _DIGITS = b"0123456789"
 _UNSEEN = LLVM.unseen("")
@@ -77,18 +76,24 @@ class _Tracker:
         self._symbol = ""  # of the function that the last pass ran on
         self._loops: LoopRun | None = None
         self._group: object = None
+        self._is_generating = self._has_emitted = False  # code
 
     def ends_before(self, banner: LlvmBanner, module: Node | None) -> bool:
         known = self._known.module
-        if banner.moment is Moment.INPUT:
+        if banner.moment is Moment.INPUT or (self._has_emitted and not banner.is_legacy):
             return True
         if not (isinstance(module, Container) and module.seen and self._first and known):
             return False
         is_restart = (banner.name, banner.moment, module) == self._first and module is not known
-        return is_restart or _source_name(module) != _source_name(known)
+        return is_restart or program_of(module) != program_of(known)
 
     def take(self, banner: LlvmBanner, dump: Dump) -> None:
         node, self._group = dump.body.node, dump if banner.unit is Unit.CALL_GRAPH else None
+        if banner.is_legacy and not self._is_generating:
+            # A driver may add to the module between the optimiser and the code generator.
+            self._is_generating = True
+            self._known.ran.update([Unit.FUNCTION] * bool(self._last))
+        self._has_emitted |= banner.is_legacy and banner.name.endswith("asm-printer")
         if banner.printed is Printed.UNCHANGED:
             self._take_unchanged(banner)
             return
@@ -319,12 +324,6 @@ def _scope_of(symbol: str) -> Scope:
 
 def _after_loops(banner: LlvmBanner) -> Caveat:
     return caveats.BY_LOOPS if banner.moment is Moment.BEFORE else caveats.AFTER_LOOPS
-
-
-def _source_name(module: Container) -> bytes:
-    first = next(iter(module.children.values()), None)
-    found = _SOURCE_NAME.match(first.text.read()) if isinstance(first, Piece) else None
-    return found[1] if found else b""
 
 
 def _only_ids_differ(old: Piece, new: Piece) -> bool:

@@ -15,11 +15,7 @@ _FRAME = re.compile(
     r"|// \*\*\* IR Dump (?P<old>(?!After (?:Pattern Application|Successful Folding)).*?) \*\*\*"
     r"(?P<old_scope> \('.*\))?"
 )
-# A banner may follow a closing brace, or under 2>&1 any buffered stdout. Its dump may follow it.
-_IN_LINE = re.compile(
-    rb"(?:\}(?: loc\(.*?\))?|.*?(?=// -----// IR Dump (?:Before|After) .* //----- //\n))?"
-    rb"(// -----// .*? //----- //)(?:\n| (?=[#!]|module ))"
-)
+_BEFORE_ITS_DUMP = re.compile(rb"(// -----// .*? //----- //) (?=[#!]|module )")
 _SCOPE = re.compile(r" \('(?P<op>[^']+)' operation(?:: @(?P<symbol>.*))?\)$")
 _PASS = r"(?P<moment>Before|After) (?P<title>.+?)(?P<failed> Failed)?"
 _WITH_OPTIONS = re.compile(_PASS + r": (?:unknown<.*?>|(?P<name>[^\s{]*))(?:\{(?P<options>.*)\})?")
@@ -35,12 +31,13 @@ class ScopedBanner(Banner):
     symbol: Final[str | None] = None
 
 
-def find_banner(line: bytes) -> tuple[Banner, int, int] | None:
-    if banner := parse_banner(line):
-        return banner, 0, len(line)
-    found = _IN_LINE.match(line)
+def find_banner(line: bytes, start: int) -> tuple[Banner, int, int] | None:
+    """`start` is that of its comment. Its dump may follow it on the line."""
+    if banner := parse_banner(line[start:]):
+        return banner, start, len(line)
+    found = _BEFORE_ITS_DUMP.match(line, start)
     banner = parse_banner(found[1]) if found else None
-    return (banner, found.start(1), found.end()) if found and banner else None
+    return (banner, start, found.end()) if found and banner else None
 
 
 @lru_cache(maxsize=8192)

@@ -6,7 +6,7 @@ a file in place or gives one counter to two passes, so without one of those ever
 
 from collections import Counter
 from collections.abc import Callable
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import attrgetter
 
 from irscope.ir.node import NAMELESS
@@ -50,6 +50,23 @@ def leftovers(
         if not (fits and _proves_rerun(rewritten, older, folder_times)):
             return []
     return older + _vanished_scopes(newest, rewritten, root_children)
+
+
+def pass_managers(older: list[Entry], newest: list[Entry]) -> list[list[Entry]]:
+    """The older files as whole runs, if they led straight on to the newest, in one process."""
+    runs: list[list[Entry]] = []
+    times = sorted(map(_written, newest))
+    while older and len(runs) < _MOST_EARLIER_RUNS:
+        start = _newest_run_start(older)
+        run = older[start:] if start is not None else []
+        steps = [b - a for own in (times, list(map(_written, run))) for a, b in pairwise(own)]
+        if not (
+            run and _is_one_run(run) and times[0] - run[-1].written <= max(_RESTART_NS, *steps, 0)
+        ):
+            return []
+        older, times = older[:start], list(map(_written, run))
+        runs.insert(0, run)
+    return [] if older else runs
 
 
 def claim_one_counter(entries: list[Entry]) -> bool:

@@ -1,5 +1,6 @@
 """Finds the scope of each dump. A log does not record it, and nameless ops share a folder."""
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -18,10 +19,11 @@ from irscope.ir.node import LOOSE, Container, Node, Scope, find, inside, key_nam
 from irscope.ir.wiring import equivalent
 from irscope.progress import Checkpoint, paced
 from irscope.readers.dump import Body, Dump, Moment
-from irscope.timeline.observation import Observation, Planned
+from irscope.timeline.observation import Observation, Planned, Wrapper
 from irscope.timeline.trees import is_nameless, put
 
 _UNSEEN = MLIR.unseen("")
+_FUNCTION = re.compile(r"[a-z]+_func_")
 _LOOSE_KEY = name_of(LOOSE, None)
 
 
@@ -86,7 +88,7 @@ class Placer:
             self._seen.append(
                 Observation(
                     banner, body, scope, number, dump.messages,
-                    wrapper_of(banner.name, banner.options), bool(folders),
+                    self._wrapper(at), bool(folders),
                     _UNSEEN if is_gap else None, (), None, around, False, False, False,
                     self._rank(banner.name, scope) if self._plan[0] else 0, result,
                 )
@@ -94,6 +96,18 @@ class Placer:
             self._note(at, () if is_scoped else scope, scope)
         self._end_stretch(len(self._dumps))
         return self._seen
+
+    def _wrapper(self, at: int) -> Wrapper | None:
+        """Tools give `inline` pipelines that its options do not show, but it always runs one."""
+        banner = self._dumps[at].banner
+        wrapper = wrapper_of(banner.name, banner.options)
+        if wrapper is None or banner.name != "inline" or self._plan != [[]]:
+            return wrapper
+        beside = at + (1 if banner.moment is Moment.BEFORE else -1)
+        for other in self._dumps[max(0, beside) : beside + 1]:
+            if other.banner.moment is banner.moment and _FUNCTION.match(name_in(other)):
+                return wrapper._replace(edits_before=wrapper.edits_before | {other.banner.name})
+        return wrapper
 
     def _rank(self, name: str, scope: Scope) -> int:
         places = [(entry.name, len(entry.anchors)) for entry in self._plan[0]]

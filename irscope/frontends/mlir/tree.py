@@ -2,18 +2,24 @@
 
 import os
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from irscope.errors import IrscopeError
 from irscope.frontends.mlir.banners import parse_banner
-from irscope.frontends.mlir.leftovers import claim_one_counter, leftovers
+from irscope.frontends.mlir.leftovers import claim_one_counter, leftovers, pass_managers
 from irscope.ir.library import Library
 from irscope.ir.mlir.language import MLIR
 from irscope.ir.node import NAMELESS, Container
 from irscope.readers.bodies import Bodies
-from irscope.readers.dump import Banner, Body, Dump, Moment, Reading
+from irscope.readers.dump import Banner, Body, Dump, Moment, Reading, together
 from irscope.readers.dump_files import DumpFile, DumpFiles
 from irscope.readers.lines import clean, refuse_binary
 from irscope.readers.listing import Entry, Listing
+
+_MIXED = (
+    "two passes claim one counter, so this tree mixes several runs, in an order that is not known; "
+    "dump into an empty folder, one for each PassManager, or into a log"
+)
 
 
 def is_tree(listing: Listing) -> bool:
@@ -54,15 +60,16 @@ class TreeReader:
 
     def read(self, listing: Listing) -> Reading:
         notices = list(listing.notices)
-        entries = self._dump_files(listing, notices)
+        entries, earlier = self._dump_files(listing, notices), list[list[Entry]]()
         if not self._all_files and self._depth == 0:
             times = listing.folder_times
-            stale = set(leftovers(entries, times, self._root_children, self._time_was_set))
-            if stale:
-                entries = [entry for entry in entries if entry not in stale]
+            stale = leftovers(entries, times, self._root_children, self._time_was_set)
+            entries = list(filterfalse(set(stale).__contains__, entries)) if stale else entries
+            earlier = pass_managers(stale, entries) if stale else []
+            if stale and not earlier:
                 notices.append(
-                    f"set aside {len(stale)} file{'s' * (len(stale) > 1)} left by an earlier run; "
-                    "--all-files keeps them"
+                    f"set aside {len(stale)} file{'s' * (len(stale) > 1)} left by an earlier run "
+                    "or PassManager; --all-files keeps them"
                 )
             if foreign := self._of_another_program(entries):
                 entries = [entry for entry in entries if entry not in foreign]
@@ -71,17 +78,19 @@ class TreeReader:
                     "in this program, as --split-input-file leaves; --all-files keeps them"
                 )
         if claim_one_counter(entries):
-            notices.append(
-                "two passes claim one counter, so this tree mixes several runs and its diffs may "
-                "be wrong; delete the folder and run the compiler again"
-            )
-        entries.sort(key=_execution_order)
-        dumps = tuple([self._dumps.get(entry) or self._dump(entry) for entry in entries])
-        self._dumps = dict(zip(entries, dumps, strict=True))
-        dumps = tuple(self._with_gaps(entries, dumps))
+            if not self._all_files:
+                raise IrscopeError(f"{self._root}: {_MIXED}; --all-files shows them as they are")
+            notices.append(_MIXED)
+        known, self._dumps = self._dumps, {}
         self.began = min((entry.written for entry in entries if entry.written), default=0)
-        unread = DumpFiles(dumps, self._bodies)
-        return Reading(dumps, self.library, notices=tuple(notices), unread=unread)
+        return together([self._reading(own, known) for own in (*earlier, entries)], notices)
+
+    def _reading(self, entries: list[Entry], known: dict[Entry, Dump]) -> Reading:
+        entries.sort(key=_execution_order)
+        dumps = tuple([known.get(entry) or self._dump(entry) for entry in entries])
+        self._dumps.update(zip(entries, dumps, strict=True))
+        dumps = tuple(self._with_gaps(entries, dumps))
+        return Reading(dumps, self.library, unread=DumpFiles(dumps, self._bodies))
 
     def _dump_files(self, listing: Listing, notices: list[str]) -> list[Entry]:
         """The entries whose counters fit their depth, which also shows where in a tree we are."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from irscope.ir.language import MASK, SKIP_STRINGS, Extent, Language, LineRole, Outliner
 from irscope.ir.library import Library
 from irscope.ir.llvm import layout, machine, metadata, printing
-from irscope.ir.llvm.module import MODULE, Numbering
+from irscope.ir.llvm.module import MODULE, Numbering, program_of
 from irscope.ir.llvm.outline import LlvmOutliner
 from irscope.ir.node import Container, Piece
 from irscope.ir.store import NOTHING, Text
@@ -96,6 +96,12 @@ class _Llvm(Language):
 
     def source_lines(self, located_line: bytes) -> Iterator[tuple[str, int, int]]:
         return metadata.source_lines(located_line)
+
+    def indented(self, dump: bytes) -> bytes:
+        return layout.indented(dump)
+
+    def program_name(self, root: Container) -> str:
+        return program_of(root) or super().program_name(root)
 
     def spells_out_locations(self, located: Text) -> bool:
         text = located.read()

@@ -26,6 +26,11 @@ _START = re.compile(
 )
 _LOOP = re.compile(rb"(?:  .*\n|\n|; (?:Preheader:|Loop:|Exit blocks)\n|" + _LABEL + rb")*+")
 _MACHINE_END = b"\n# End machine code for "
+_CODE = re.compile(
+    rb"(?m)^(?:define |# Machine code for |; Preheader:)(?s:.*?)(?:^\}|^# End machine|\Z)"
+)
+_NO_INSTRUCTION = rb"[;}\t\n]|\Z|# End|bb\.|\d+B\t|(?:Function Live|Frame|Constant|Jump) \w+:|"
+_INSTRUCTION = re.compile(rb"(?<=\n)(?!" + _NO_INSTRUCTION + _LABEL + rb")")
 _BLANKS = re.compile(rb"\n*")
 _USES_ATTRIBUTES = re.compile(rb"\) [a-z_ ]*#\d+")
 
@@ -84,6 +89,10 @@ def extent(data: bytes, found: Layout) -> Extent:
     end = _end_of(_BLANKS, data, found.end)
     # A comment may be the first line of one more function.
     return Extent(end, found.is_module, settled=end < len(data) and data[end] != ord(";"))
+
+
+def indented(dump: bytes) -> bytes:
+    return _CODE.sub(lambda code: _INSTRUCTION.sub(b"  ", code[0]), dump)
 
 
 def _end_of(pattern: re.Pattern[bytes], data: bytes, position: int) -> int:

@@ -1,7 +1,7 @@
 """How a module is held: a container of its function definitions and a few tables."""
 
 from irscope.ir.language import Language
-from irscope.ir.node import Node, Piece
+from irscope.ir.node import Container, Node, Piece
 from irscope.ir.store import NOTHING, Text
 
 MODULE = "module"
@@ -19,9 +19,16 @@ class Numbering(Piece):
     Every dump numbers them afresh, and a dump of a function does not say what they stand for.
     """
 
-    __slots__ = ("dumped", "metadata")
+    __slots__ = ("dumped", "metadata", "program")
 
-    def __init__(self, language: Language, dumped: dict[str, Node], metadata: Text) -> None:
+    def __init__(
+        self, language: Language, dumped: dict[str, Node], metadata: Text, program: str
+    ) -> None:
         super().__init__(language, MODULE, None, NOTHING, None)
+        self.program = program  # what the module is called
         self.dumped = dumped
         self.metadata = metadata  # all of it, debug information included
+
+
+def program_of(module: Container) -> str:
+    return module.head.program if isinstance(module.head, Numbering) else ""

@@ -23,6 +23,8 @@ from irscope.ir.store import NOTHING, decode
 
 _DEFINE = re.compile(rb'^define [^@\n]*@(?:([\w$.-]+)|"([^"\n]*)")(.*)\n', re.MULTILINE)
 _MACHINE_FUNCTION = re.compile(rb"# Machine code for function (.*?):(?: [\w, ]*)?\n")
+_SOURCE_NAME = re.compile(rb'source_filename = "(?!<string>)(.*)"')
+_MODULE_ID = re.compile(rb"; ModuleID = '(?=.*\nsource_filename = \"<string>)(.*)'")
 _NUMBERED_ARGUMENT = re.compile(rb" %(\d+)[,)]")
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2})")
 _DEBUG_DECLARATION = re.compile(rb"^(?:;.*\n)?declare void @llvm\.dbg\..*\n?", re.MULTILINE)
@@ -81,7 +83,11 @@ class LlvmOutliner(Outliner):
             for kinds in (OPENING_TABLES, CLOSING_TABLES)
         )
         children = keyed([*opening, *functions, *closing])
-        return Container(Numbering(self._language, children, all_metadata), children, self._blank)
+        # A module that was built from text has no file's name.
+        names = (_SOURCE_NAME.match(tables.get("header", b"")), _MODULE_ID.search(data, 0, 4096))
+        program = next((decode(name[1]) for name in names if name), "")
+        head = Numbering(self._language, children, all_metadata, program)
+        return Container(head, children, self._blank)
 
     def _table(self, kind: str, text: bytes) -> Piece | None:
         located = None

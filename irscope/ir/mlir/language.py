@@ -100,6 +100,9 @@ class _Mlir(Language):
         for file, first, last in _SOURCE_LINE.findall(located_line):
             yield decode(file), int(first), int(last or first)
 
+    def indented(self, dump: bytes) -> bytes:
+        return layout.indented(dump)
+
     def inner(self, piece: Piece) -> Mapping[str, Node]:
         return {key: op for key, (op, _) in embedding.inner_ops(piece).items()}
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pcre2
 
+from irscope import limits
 from irscope.ir.language import STRING, Extent
 
 _PLAIN = STRING + rb"|//.*+|/"
@@ -21,6 +22,8 @@ _BLANKS = re.compile(rb"(?:[ \t\n]*\n)?")
 _OP_START = re.compile(rb'%|"[^"\n]+"\(|[A-Za-z_]\w*\.\w|(?:module|func)\b')
 _OPENS = re.compile(rb"\{\s*(?://[^\"]*)?$")
 _CLOSING_LINE = pcre2.compile(rb"\n\}.*+\n")
+_STRUCTURAL_LINE = pcre2.compile(rb"(?m)^(?:[})\]^].*+|#-\}|.*\{ //.*+|.++(?<=[{\[(]|\{-#))\n")
+_LINE_START = pcre2.compile(rb"(?m)^(?=.)")
 _MODULE = re.compile(rb'module\b|"?builtin\.module')
 
 
@@ -79,6 +82,21 @@ def extent(data: bytes, parts: Layout) -> Extent:
     if top_level and not has_extras and (blanks == 0 or end < len(data)):
         top_level = None
     return Extent(end, top_level, settled=end < len(data) or blanks >= (2 if is_module else 1))
+
+
+def indented(dump: bytes) -> bytes:
+    """By the brackets at the ends of its lines."""
+    result, position, depth = bytearray(), 0, 0
+    for found in _STRUCTURAL_LINE.finditer(dump):
+        line = found[0]
+        result += _LINE_START.sub(b"  " * depth, dump[position : found.start()])
+        depth -= line.startswith((b"}", b"]", b")", b"#-}")) and depth > 0
+        result += b"  " * (depth - line.startswith(b"^")) + line
+        depth += opens_region(line[:-1]) or line.endswith((b"[\n", b"(\n", b"{-#\n"))
+        position = found.end()
+        if depth > 2 * limits.SCOPE_DEPTH:
+            break
+    return bytes(result) + dump[position:]
 
 
 def _skip_aliases(data: bytes, position: int) -> int:

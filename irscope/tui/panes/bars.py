@@ -1,7 +1,17 @@
 """The search bar at the top, the lab's question below it, and the footer."""
 
 from irscope.analysis.query import Mode
-from irscope.render.text import Line, crop, fit, line_width, plural, under, visible, wrapped
+from irscope.render.text import (
+    Line,
+    crop,
+    fit,
+    line_width,
+    plural,
+    shorten,
+    under,
+    visible,
+    wrapped,
+)
 from irscope.tui.prompt import Prompt
 from irscope.tui.state import State
 
@@ -45,6 +55,16 @@ def search_bar(state: State, width: int) -> list[Line]:
     return [under(fit(line, width), "bar") for line in lines]
 
 
+def _title(state: State) -> Line:
+    if not (state.timeline and state.compiles[1:]):
+        return [(visible(state.source_title)[-60:], "muted")]
+    place = f" · program {state.timeline.number} of {len(state.compiles)}"
+    return [
+        (shorten(visible(state.timeline.name), max(10, state.width - 56)), "title"),
+        (place, "muted"),
+    ]
+
+
 def _answer(state: State) -> Line:
     """The mode, the count here, a separator and the story."""
     searching, entry = state.search, state.passes.current
@@ -52,7 +72,7 @@ def _answer(state: State) -> Line:
     if searching.problem:
         return [("", ""), ("", ""), ("", ""), (visible(searching.problem), "error")]
     if found is None or found.ledger.timeline is not state.timeline:
-        return [] if searching.query.text else [(visible(state.source_title)[-60:], "muted")]
+        return [] if searching.query.text else _title(state)
     mode = "regex" if found.matcher.is_regex else "literal"
     mode += (
         " (forced)" * (searching.query.mode is not Mode.AUTO)
@@ -64,6 +84,8 @@ def _answer(state: State) -> Line:
         story = [f"in the messages of {plural(sum(map(bool, found.totals.counts)), 'pass')}"]
     elif len(story) > 2 or (found.origin and found.origin.delta == found.origin.count):
         story = found.ends_of_story
+    if state.compiles[1:] and not found.peak:
+        story = ["no matches in this program; P searches the others"]
     return [
         (f"{mode} · " * bool(searching.query.text), "muted"),
         (f"{plural(here, 'line')} here", ""),

@@ -15,7 +15,7 @@ def title(state: State) -> Line:
     passes, timeline = state.passes, state.timeline
     if timeline is None:
         return [("passes", "")]
-    total = timeline.steps[-1].index
+    total = len(timeline) - (timeline.steps[0].verdict is Status.INPUT)
     text = (
         plural(total, "pass") if passes.changed is None else f"{passes.changed} of {total} changed"
     )

@@ -1,0 +1,1 @@
+"""What --xla_dump_to writes."""

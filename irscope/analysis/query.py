@@ -15,6 +15,7 @@ _ALIAS_OR_NAME = re.compile(
 _ANY_NAME = r"%[\w$.-]+(?:#\d+)?"
 # An escape or a class, whose `^` is something else, or an anchor with no indentation after it.
 _LINE_START = re.compile(r"\\.|\[\^?\]?(?:\\.|[^]])*\]|\(\?<[=!]\^|(\^)(?! |\\s)")
+_CALL = re.compile(r"[\w @.=-]*\w\(")  # as in `tanh(`
 _REGEX_SYNTAX = re.compile(r"[][\\.^$*+?{}()|]")
 
 
@@ -31,7 +32,7 @@ class Query(NamedTuple):
 
     @property
     def could_be_regex(self) -> bool:
-        return bool(_REGEX_SYNTAX.search(self.text))
+        return bool(_REGEX_SYNTAX.search(self.text)) and not _CALL.fullmatch(self.text)
 
 
 class Matcher:

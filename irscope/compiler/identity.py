@@ -61,8 +61,7 @@ def identify(tool: str, environment: Mapping[str, str]) -> Identity:
         return _wrapped(script, named, environment)
     if named and "argv" in script:
         return Identity(named, None, script)
-    interpreter = next(word for word in first_line[2:].split() if "python" in word)
-    return Identity(PYTHON, _found(interpreter, environment), script)
+    return Identity(PYTHON, None, script)
 
 
 def _found(tool: str, environment: Mapping[str, str]) -> str | None:

@@ -21,8 +21,8 @@ class Family:
     quick: Words = ()
     quick_from_bytes: int = 0
     exact_for: re.Pattern[str] = NEVER  # words that ask for what only the log shows
-    # The variables that dump every pass, from the user's own, a folder and the tool's path.
-    variables: Callable[[Mapping[str, str], str, str], dict[str, str]] | None = None
+    # The variables that dump every pass, from the user's own and a folder to dump to.
+    variables: Callable[[Mapping[str, str], str], dict[str, str]] | None = None
     # A log, from its words, all that it printed, what it wrote to its output and its stderr.
     transcript: Callable[[Words, bytes, bytes, bytes | None], bytes] | None = None
 

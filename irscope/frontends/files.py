@@ -1,7 +1,7 @@
 """IR in files of its own, with no banners: the name of each is all that says what it is."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -13,13 +13,14 @@ from irscope.ir.languages import language_of
 from irscope.ir.library import Library
 from irscope.ir.mlir.language import MLIR
 from irscope.ir.mlir.ops import MODULE, identify
-from irscope.ir.node import Container, Node
+from irscope.ir.node import Container, Node, Scope
 from irscope.readers.dump import Banner, Body, Dump, Moment
 from irscope.readers.lines import clean, read_text, refuse_binary
 from irscope.timeline.observation import INPUT
 
 _BANNER = re.compile(rb"^[-/*;# ]{4,12}IR Dump", re.MULTILINE)
 _FIRST_OP = re.compile(rb'^ *(?:module\b|"?[a-z_]\w*\.\w).*', re.MULTILINE)
+_MLIR = re.compile(rb'(?m)^ *(?:module\b.*\{|%\S+ = "?\w+\.\w|\w+\.\w+ .*@\w|"\w+\.\w+"\(|#\w+ = )')
 _OPENING_BYTES = 1 << 16
 
 
@@ -45,6 +46,9 @@ def dumps_of(
     """A file with one function or inner module of a larger program takes only that op's place."""
     openings = [opening(stage.path) for stage in stages]
     languages = list(map(language_of, openings))
+    for stage, language, text in zip(stages, languages, openings, strict=True):
+        if language is MLIR and text and not (stage.path.endswith(".mlir") or _MLIR.search(text)):
+            raise IrscopeError(f"{stage.path} holds no MLIR, LLVM IR or HLO")
     ops = [
         identify(found[0].strip(), b"")
         if language is MLIR and (found := _FIRST_OP.search(text))
@@ -71,10 +75,16 @@ def _as_part(dump: Dump, earlier: list[Dump], op: str) -> Dump:
         return dump
     if op == MODULE:
         around = next((d.body.node for d in reversed(earlier) if d.top_level), None)
-        is_inner = isinstance(around, Container) and node.symbol in around.symbols
-        return dump._replace(top_level=False, folders=None) if is_inner else dump
+        path = next(_paths_to(node.name, around), None)
+        return dump._replace(top_level=False, folders=path) if path else dump
     only, *others = node.children.values()
     return dump if others else dump._replace(body=Body(only), top_level=False, folders=None)
+
+
+def _paths_to(name: str, node: Node | None) -> Iterator[Scope]:
+    for child in node.children.values() if isinstance(node, Container) else ():
+        yield from [(name,)] * (child.name == name)
+        yield from ((child.name, *path) for path in _paths_to(name, child))
 
 
 def opening(path: str, *, may_be_binary: bool = False) -> bytes:

@@ -56,7 +56,8 @@ class LogReader:
         self._ratio_limit = archives.ratio_limit(opener)
         self._zipped = bool(self._ratio_limit)
         self._open = partial(_unpacked, opener) if self._zipped else opener
-        self._file = self._open()
+        self._packed = opener()
+        self._file = archives.decompressed(self._packed) if self._zipped else self._packed
         weakref.finalize(self, self._file.close)
         self.library = library or Library()
         self._bodies = Bodies(self.library)
@@ -81,7 +82,7 @@ class LogReader:
             self._digest.update(block)
             self._text_size += len(lines)
             if self._zipped:
-                archives.refuse_bomb(self._text_size, self._size, self._ratio_limit)
+                archives.refuse_bomb(self._text_size, self._packed.tell(), self._ratio_limit)
             self._parser.feed(lines)
         except PrefixedError:
             from irscope.readers.streams import Streams

@@ -113,7 +113,7 @@ class Compilation:
         command, family = self._command, self._command.family
         place = folder.path if folder else ""
         if family.variables:
-            variables = family.variables(command.environment, place, command.program or "")
+            variables = family.variables(command.environment, place)
             return Launch(command.with_variables(variables), self._feed, variables)
         if not flags:
             return replace(self._in_place(()), merges_stdout=True)

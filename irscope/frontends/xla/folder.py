@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 
+from irscope.errors import IrscopeError
+from irscope.frontends import registry
 from irscope.frontends.files import Stage, as_input, whole_dump
 from irscope.frontends.xla.passes import read_passes
 from irscope.ir.constants import FileOpener
@@ -22,6 +24,7 @@ _KERNEL = re.compile(
     r"|\.(ir-(?:no|with)-opt)\.ll)"
 )
 _LATER_STAGES = ("post-optimization", "post-lowering", "ir-no-opt", "ir-with-opt")
+_MIXED = "it is cut off, or XLA's threads wrote the passes of other kernels into it"
 _WRITES_POST_OPTIMIZATION = "ModuleCallbackPass"
 
 
@@ -35,6 +38,8 @@ def read_xla(root: str, names: list[str], checkpoint: Checkpoint) -> Reading | N
         for module in dict.fromkeys(found[1] for found in map(_OPENING.fullmatch, own) if found):
             parts.append(read_passes(root, module, own, bodies))
         parts += _kernels(root, own, bodies.library, checkpoint)
+    if parts and not any(part.dumps for part in parts):
+        raise IrscopeError(parts[0].notices[0])
     return together(parts) if parts else None
 
 
@@ -46,11 +51,12 @@ def _kernels(
         stage = found[found.lastindex or 0]
         kernels.setdefault(found[1], {})[stage] = os.path.join(root, found[0])
     for kernel, paths in kernels.items():
-        dumps: list[Dump] = []
+        dumps, notices = list[Dump](), tuple[str, ...]()
         if path := paths.get("pre-optimization"):
             dumps.append(whole_dump(as_input(path), MLIR, library))
         if path := paths.get("mlir-passes"):
-            dumps += _logged(path, library, checkpoint)
+            dumps += (logged := _logged(path, library, checkpoint))
+            notices = () if logged else (f"skipped {path}: {_MIXED}",)
         for stage in filter(paths.__contains__, _LATER_STAGES):
             language = LLVM if stage.startswith("ir-") else MLIR
             dump = whole_dump(Stage(paths[stage], stage), language, library)
@@ -62,15 +68,18 @@ def _kernels(
                 dumps.insert(writers[0] + 1, dump._replace(banner=banner))
             else:
                 dumps.append(dump)
-        yield Reading(tuple(dumps), library, name=kernel.removesuffix("_kernel_module"))
+        yield Reading(
+            tuple(dumps), library, (), notices, name=kernel.removesuffix("_kernel_module")
+        )
 
 
 def _logged(path: str, library: Library, checkpoint: Checkpoint) -> list[Dump]:
-    """Less its first line, which is the pipeline."""
-    from irscope.frontends import registry
-
+    """Nothing, if another kernel's thread wrote into it."""
     reader = LogReader(FileOpener(path), path, registry, library)
     while reader.advance(checkpoint):
         checkpoint(f"reading {os.path.basename(path)}")
     dumps = list(reader.whole().dumps)
-    return [*(dump._replace(messages=()) for dump in dumps[:1]), *dumps[1:]]
+    modules = {dump.body.node and dump.body.node.name for dump in dumps}
+    if None in modules or len(modules) != 1:
+        return []
+    return [dumps[0]._replace(messages=()), *dumps[1:]]  # its first line is the pipeline

@@ -1,8 +1,8 @@
 """Times irscope beside its peers, and prints Markdown tables. Linux only.
 
-    python -m tests.benchmarks [--seed N] [--huge] [DUMP ...]
+    python -m tests.benchmarks [--seed N] [--huge] [--model FILE] [DUMP ...]
 
-It needs mlir-opt-22, rg and git; delta is used if it is there. Each DUMP is one more tree or log.
+It needs mlir-opt-22, rg and git; delta is used if it is there. Each DUMP is one more folder or log.
 """
 
 import argparse
@@ -20,6 +20,11 @@ from tests.benchmarks.measure import process, process_megabytes
 from tests.support import CASES, IRSCOPE, MATMUL, ROOT
 
 COMPILER = "mlir-opt-22"
+IREE_FLAGS = [
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=llvm-cpu",
+    "--iree-llvmcpu-target-cpu=generic",
+]
 QUERIES = ["vector.contract", "memref<4x", "llvm.f(add|mul)"]
 JOBS = {
     "list": [IRSCOPE, "list"],
@@ -116,14 +121,19 @@ def searching(path):
     against(f"`compare`, {name}", [IRSCOPE, "compare", path, path], "`who`", who, 2.5, runs=3)
 
 
-def compiling(folder, seed):
-    out = generate(folder, "wide", seed, 0.25).parent
-    pipeline = (out / "pipeline.txt").read_text().strip()
-    compiler = [COMPILER, out / "input.mlir", f"--pass-pipeline={pipeline}", "-o", "/dev/null"]
-    flags = "--mlir-print-ir-before-all --mlir-print-ir-after-all --mlir-disable-threading"
-    by_hand = ["sh", "-c", f'"$@" {flags} 2> "$0" && rg -c arith "$0"', folder / "log", *compiler]
-    who = [IRSCOPE, "who", "arith", "--", *compiler]
-    against("`who -- mlir-opt`, a quarter of wide", who, "`2> log` and `rg`", by_hand, 1, runs=3)
+def compiling(folder, options):
+    wide = generate(folder, "wide", options.seed).parent
+    pipeline = (wide / "pipeline.txt").read_text().strip()
+    commands = {"mlir-opt`, wide": [COMPILER, wide / "input.mlir", f"--pass-pipeline={pipeline}"]}
+    if options.model:
+        commands["iree-compile`"] = ["iree-compile", options.model, *IREE_FLAGS]
+    for number, (what, command) in enumerate(commands.items()):
+        who = [IRSCOPE, "who", "arith", "--", *command, "-o", "/dev/null"]
+        tree = '"$@" -o /dev/null --mlir-print-ir-after-all --mlir-print-ir-tree-dir="$0"/$$'
+        by_hand = ["sh", "-c", tree, folder / f"trees-{number}", *command]
+        (folder / f"trees-{number}").mkdir(exist_ok=True)
+        against(f"`who -- {what}", who, "the compiler writing a tree", by_hand, 1.5, runs=3)
+        shutil.rmtree(folder / f"trees-{number}")
     current = browser.after_compiler_exit(folder, COMPILER, CASES / "matmul.mlir", MATMUL)
     ratio("screen current after the compiler exits", current, "budget", 0.15, 1)
 
@@ -137,7 +147,7 @@ def against_peers(folder, wide, options):
     diffing(wide)
     for path in options.dumps:
         searching(path)
-    compiling(folder, options.seed)
+    compiling(folder, options)
 
 
 def in_the_browser(sources):
@@ -210,6 +220,7 @@ def main():
     parser.add_argument("dumps", nargs="*", type=Path)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--huge", action="store_true", help="also at ten times the size and more")
+    parser.add_argument("--model", type=Path, help="also time `-- iree-compile` on this input")
     parser.add_argument("--workdir", type=Path, help="keep the generated dumps here, for reuse")
     options = parser.parse_args()
     compileall.compile_dir(ROOT / "irscope", quiet=1)  # as installing does

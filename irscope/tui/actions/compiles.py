@@ -1,5 +1,6 @@
 """Switching between the programs of one source."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +10,14 @@ from irscope.progress import Checkpoint
 from irscope.render.text import Line, plural, shorten, visible
 from irscope.tui.browser import Browser
 from irscope.tui.overlay import Item, ListOverlay
+
+
+def _nested(names: list[str]) -> Iterator[str]:
+    """A module's kernels are named after it, and stand below it."""
+    module = ""
+    for name in names:
+        module = module if module and name.startswith(f"{module}.") else name
+        yield name if name == module else f"  {name[len(module) + 1 :]}"
 
 
 def choose(browser: Browser) -> None:
@@ -23,7 +32,7 @@ def choose(browser: Browser) -> None:
     def items(checkpoint: Checkpoint) -> list[Item]:
         whole = replace(shown, steps=tuple(step for own in compiles for step in own))
         found = search(Ledger(whole, focus, checkpoint), query, checkpoint) if query.text else None
-        names = [shorten(visible(own.name), room) for own in compiles]
+        names = [shorten(visible(name), room) for name in _nested([own.name for own in compiles])]
         digits, longest = len(str(len(compiles))), max(map(len, names))
         listed = []
         for own, name in zip(compiles, names, strict=True):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from io import BufferedIOBase
 from typing import NamedTuple
 
@@ -16,18 +15,18 @@ Opener = Callable[[], BufferedIOBase]
 
 FOLDED = re.compile("⟨[^⟩,]+, ([0-9a-f]{12})⟩")
 _FOLDED_BYTES = re.compile(r"⟨[\w. ]+, ([0-9a-f]{12})⟩".encode())
-# Two searches, because each alone starts with a rare pair of bytes that PCRE2 scans for with SIMD.
+# Each search alone starts with a rare pair of bytes, which PCRE2 scans for with SIMD.
 _HEX = pcre2.compile(rb'"0x(?=[0-9A-Fa-f]{256})')
 _LIST = pcre2.compile(rb'<\[(?<=dense<\[)(?=[^>"\n]{1023})')
 # rustc adds a library's bitcode to its module like this.
-_EMBEDDED = pcre2.compile(rb'asm "\.ascii (?=[^"\n]{256})')
+_EMBEDDED = pcre2.compile(rb'"\.ascii (?=[^"\n]{256})')
 _LOOKAHEAD = 1040
 _BLOCK = 4 * MIB
 
 
-@dataclass(frozen=True, slots=True)
 class FileOpener:
-    path: str
+    def __init__(self, path: str) -> None:
+        self.path = path
 
     def __call__(self) -> BufferedIOBase:
         return open(self.path, "rb")
@@ -120,8 +119,7 @@ class ConstantFolder:
         position = self._consume(data, 0, base, parts) if self._closer else 0
         starts = [(match.end(), b'"') for match in _HEX.finditer(data, position)]
         starts += [(match.end() - 1, b">") for match in _LIST.finditer(data, position)]
-        if b".ascii " in data:
-            starts += [(match.end(), b'"') for match in _EMBEDDED.finditer(data, position)]
+        starts += [(match.end(), b'"') for match in _EMBEDDED.finditer(data, position)]
         for start, closer in sorted(starts):
             if start > position:
                 parts.append(data[position:start])

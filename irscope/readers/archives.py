@@ -1,68 +1,29 @@
-"""Compressed logs, and archives of a log or a folder."""
+"""Unpacks an archive, within the limits."""
 
+import lzma
 import os
 import shutil
-import weakref
-from collections.abc import Callable, Iterator
-from io import BufferedIOBase
+import stat
+import tarfile
+import time
+import zipfile
+import zlib
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import IO
 
 from irscope import limits
 from irscope.errors import IrscopeError
-from irscope.ir.constants import Opener, human_size
+from irscope.ir.constants import human_size
 from irscope.progress import Checkpoint
+from irscope.readers.compression import ZIP, refuse_bomb
 from irscope.readers.lines import check_dump_count
 
-GZIP, XZ, _ZIP = b"\x1f\x8b", b"\xfd7zXZ\0", b"PK\3\4"
-_RATIOS = {GZIP: limits.GZIP_RATIO, XZ: limits.XZ_RATIO}
-_TAR_MARK = slice(257, 262)
 _Member = tuple[str, int, float, IO[bytes] | None]  # its name, size and time; None for a link
-
-
-def ratio_limit(opener: Opener) -> int:
-    """0 if it is not compressed."""
-    with opener() as file:
-        start = file.read(len(XZ))
-    return next((ratio for magic, ratio in _RATIOS.items() if start.startswith(magic)), 0)
-
-
-def decompressed(packed: BufferedIOBase) -> BufferedIOBase:
-    import gzip
-    import lzma
-
-    is_gzip = packed.read(len(GZIP)) == GZIP
-    packed.seek(0)
-    unpacker: Callable[..., BufferedIOBase] = gzip.open if is_gzip else lzma.open
-    file = unpacker(packed)
-    weakref.finalize(file, packed.close)
-    return file
-
-
-def refuse_bomb(size: int, packed: int, ratio: int) -> None:
-    if size > max(64 * limits.MIB, packed * ratio):
-        raise IrscopeError(
-            f"it unpacks to over {ratio:,} times its size, which no compiler's dumps do; "
-            "unpack it first if it really holds some"
-        )
-
-
-def is_archive(opener: Opener) -> bool:
-    with decompressed(opener()) if ratio_limit(opener) else opener() as file:
-        try:
-            start = file.read(_TAR_MARK.stop)
-        except Exception:  # noqa: BLE001 - each format has its own; the log's reader reports it
-            return False
-    return start.startswith(_ZIP) or start[_TAR_MARK] == b"ustar"
 
 
 def unpack(path: str, folder: str, checkpoint: Checkpoint) -> list[str]:
     """Only plain files are made, so nothing can lead out of the folder. Gives back notices."""
-    import lzma
-    import tarfile
-    import zipfile
-    import zlib
-
     notices, total, packed = [], 0, os.path.getsize(path)
     try:
         for count, (name, size, written, source) in enumerate(_members(path)):
@@ -92,13 +53,8 @@ def unpack(path: str, folder: str, checkpoint: Checkpoint) -> list[str]:
 
 
 def _members(path: str) -> Iterator[_Member]:
-    import stat
-    import tarfile
-    import time
-    import zipfile
-
     with open(path, "rb") as file:
-        is_zip = file.read(len(_ZIP)) == _ZIP
+        is_zip = file.read(len(ZIP)) == ZIP
     if is_zip:
         with zipfile.ZipFile(path) as zipped:
             for item in (item for item in zipped.infolist() if not item.is_dir()):

@@ -15,7 +15,7 @@ from irscope.errors import IrscopeError
 from irscope.ir.constants import Constants, Opener
 from irscope.ir.library import Library
 from irscope.progress import Checkpoint, unattended
-from irscope.readers import ahead, archives
+from irscope.readers import ahead, compression
 from irscope.readers.bodies import Bodies
 from irscope.readers.dump import Reading
 from irscope.readers.lines import BLOCK_BYTES, LineFeed, read_block
@@ -28,7 +28,7 @@ _SIP_BYTES = 1 << 16
 
 
 def _unpacked(opener: Opener) -> BufferedIOBase:
-    return archives.decompressed(opener())
+    return compression.decompressed(opener())
 
 
 def _outline_part(opener: Opener, banners: Banners, part: int, bodies: Bodies) -> None:
@@ -53,11 +53,11 @@ class LogReader:
     ) -> None:
         self.name = name
         self._banners = banners
-        self._ratio_limit = archives.ratio_limit(opener)
+        self._ratio_limit = compression.ratio_limit(opener)
         self._zipped = bool(self._ratio_limit)
         self._open = partial(_unpacked, opener) if self._zipped else opener
         self._packed = opener()
-        self._file = archives.decompressed(self._packed) if self._zipped else self._packed
+        self._file = compression.decompressed(self._packed) if self._zipped else self._packed
         weakref.finalize(self, self._file.close)
         self.library = library or Library()
         self._bodies = Bodies(self.library)
@@ -82,7 +82,7 @@ class LogReader:
             self._digest.update(block)
             self._text_size += len(lines)
             if self._zipped:
-                archives.refuse_bomb(self._text_size, self._packed.tell(), self._ratio_limit)
+                compression.refuse_bomb(self._text_size, self._packed.tell(), self._ratio_limit)
             self._parser.feed(lines)
         except PrefixedError:
             from irscope.readers.streams import Streams

@@ -10,7 +10,8 @@ from irscope.errors import IrscopeError
 from irscope.frontends import registry
 from irscope.frontends.mlir.tree import is_tree
 from irscope.progress import Checkpoint
-from irscope.readers.archives import GZIP, XZ, unpack
+from irscope.readers.archives import unpack
+from irscope.readers.compression import GZIP, XZ
 from irscope.readers.dump import Reading
 from irscope.readers.listing import list_folder
 from irscope.workspace.request import MANIFEST, Request

@@ -10,7 +10,7 @@ from irscope.ir.constants import FileOpener
 from irscope.ir.mlir.language import MLIR
 from irscope.ir.node import pieces
 from irscope.progress import Checkpoint, unattended
-from irscope.readers.archives import is_archive
+from irscope.readers.compression import is_archive
 from irscope.readers.dump import Dump, Reading
 from irscope.timeline.build import build
 from irscope.timeline.timeline import Timeline

@@ -12,7 +12,7 @@ from irscope.frontends import registry
 from irscope.frontends.mlir.tree import TreeReader, is_tree
 from irscope.ir.constants import FileOpener
 from irscope.progress import Checkpoint
-from irscope.readers.archives import GZIP, XZ
+from irscope.readers.compression import GZIP, XZ
 from irscope.readers.dump import Reading
 from irscope.readers.listing import Listing, list_folder
 from irscope.readers.log import LogReader

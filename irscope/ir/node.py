@@ -194,10 +194,6 @@ def keyed(nodes: Iterable[Node]) -> dict[str, Node]:
     return children
 
 
-def has_namesakes(keys: Iterable[str]) -> bool:
-    return _ORDINAL in "".join(keys)
-
-
 def inside(node: Node) -> Mapping[str, Node]:
     """The ops directly in it that a pass may run on."""
     return node.children if isinstance(node, Container) else node.language.inner(node)

@@ -87,23 +87,26 @@ class Replay:
             if not (run.after and run.after.unchanged)
         ]
         # What is printed as it was needs no further look.
-        edits = [
-            (scope, old, new)
-            for scope, new in results
-            if (old := find(before.root, scope)) is not new and old
-        ]
+        is_whole = before.trusted is before.root
+        updates, edits = [], []
+        for scope, new in results:
+            if (old := find(before.root, scope)) is not new and old:
+                edits.append((scope, old, new))
+            if old is not new or not (is_whole or find(before.trusted, scope) is new):
+                updates.append((scope, new))
         missing: tuple[Scope, ...] = ()
         if named := named_scopes(row):
             swapped = (scope for scope, old, new in edits if is_another(old, new))
             missing = tuple(sorted(overwritten(before.root, named).union(swapped)))
-            results = (
-                [update for update in results if update[0] not in missing] if missing else results
+        if missing:
+            results, updates = (
+                [u for u in own if u[0] not in missing] for own in (results, updates)
             )
         stale = [
             *missing,
             *(scope for run in row if (seen := run.after or run.before) for scope in seen.stale),
         ]
-        after = self._put(before, results)
+        after = self._put(before, updates)
         after = self._numbered(self._put(after, [(scope, unseen) for scope in stale]), row)
         doubted = [run.scope for run in row if self._selective and _lacks_its_after(run)]
         reprinted = {s: how for s, old, new in edits if (how := _reprinted(old, new))}

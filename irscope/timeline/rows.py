@@ -34,6 +34,8 @@ def stages(runs: list[Run]) -> list[list[Run]]:
 
 def arrange(runs: list[Run], depth: int = 0) -> list[Row]:
     """The result does not depend on how threads interleaved the siblings."""
+    if depth and len({run.scope for run in runs}) == 1:
+        return [[run] for run in runs]
     rows: list[Row] = []
     siblings: dict[str, list[Run]] = {}
 

@@ -1,6 +1,7 @@
 """Edits of the immutable program tree."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from irscope.ir.node import (
     NAMELESS,
@@ -10,7 +11,6 @@ from irscope.ir.node import (
     Piece,
     Scope,
     find,
-    has_namesakes,
     inside,
     key_name,
     nth_key,
@@ -154,18 +154,22 @@ def is_nameless(key: str) -> bool:
 def overwritten(root: Container, dumped: set[Scope]) -> set[Scope]:
     """The ops whose dumps have the same names as these, and are not known to be among them."""
     lost: set[Scope] = set()
-    for parent in {
-        scope[:depth] for scope in {s[:-1] for s in dumped} for depth in range(len(scope) + 1)
-    }:
-        node, depth = find(root, parent), len(parent)
-        siblings = () if node is None else inside(node)
-        if not has_namesakes(siblings):
-            continue
-        for scope in (s for s in dumped if len(s) > depth and s[:depth] == parent):
-            if nth_key(name := key_name(scope[depth]), 1) in siblings:
-                keys = (key for key in siblings if key_name(key) == name)
-                paths = {(*parent, key, *scope[depth + 1 :]) for key in keys}
+    for scope in dumped:
+        siblings = root.children
+        for depth, key in enumerate(scope):
+            if _second_of(key) in siblings:
+                name = key_name(key)
+                keys = (other for other in siblings if key_name(other) == name)
+                paths = {(*scope[:depth], other, *scope[depth + 1 :]) for other in keys}
                 # Nameless ops were told apart by their content, and others only by their names.
                 paths -= dumped if is_nameless(name) else set()
-                lost.update(path for path in paths if find(root, path))
+                lost.update(path for path in paths - lost if find(root, path))
+            if depth + 1 == len(scope) or (node := siblings.get(key)) is None:
+                break
+            siblings = inside(node)
     return lost
+
+
+@lru_cache(maxsize=8192)
+def _second_of(key: str) -> str:
+    return nth_key(key_name(key), 1)

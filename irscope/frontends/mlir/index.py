@@ -10,7 +10,7 @@ from irscope.ir.store import encode
 from irscope.readers.dump import Body
 
 # A module inside a function may hold namesakes of any other op, so it is always looked for.
-_MODULE = pcre2.compile(rb"builtin\.module")
+_MODULE = pcre2.compile(rb"\.module(?<=builtin\.module)")
 
 
 class Index:
@@ -21,10 +21,12 @@ class Index:
         self.by_symbols: dict[object, Scope] = {}  # the modules that their symbols have identified
         self._by_name: dict[str, dict[Scope, None]] = {}
         self._below: dict[Scope, list[Scope]] = {}
+        self._last: tuple[Scope, Node] | None = None
         self._unread: list[tuple[Scope, Body]] = []
         self._sought: set[str] = set()  # the ops looked for inside functions, in this program
         self._inner = {MODULE: _MODULE}  # those that functions are taken apart for
         self._plain: set[Node] = set()  # the pieces that hold none of those
+        self._hosts: set[Scope] = set()  # where the others are
 
     def note(self, scope: Scope, body: Body) -> None:
         if not scope:
@@ -33,15 +35,16 @@ class Index:
 
     def named(self, name: str) -> list[Scope]:
         for scope, body in self._unread:
-            if node := body.node:
-                self.enter(scope, node)
+            if (node := body.node) and (self._last != (scope, node)):
+                self._last = scope, node  # most passes leave their op as it was
+                self._enter(scope, node)
         self._unread.clear()
         return list(self._by_name.get(name, ()))
 
     def candidates(self, op: str, name: str) -> list[Scope]:
         """Few passes run on ops inside functions, so functions are taken apart only for those."""
         found = self.named(name)
-        if found and not any(isinstance(self.nodes.get(scope[:-1]), Piece) for scope in found):
+        if found and (not self._hosts or self._hosts.isdisjoint(scope[:-1] for scope in found)):
             return found
         if op not in self._sought and op not in self._inner:
             self._sought.add(op)
@@ -55,8 +58,13 @@ class Index:
         return self.named(name)
 
     def enter(self, scope: Scope, node: Node) -> None:
+        self._last = None
+        self._enter(scope, node)
+
+    def _enter(self, scope: Scope, node: Node) -> None:
         if not scope:
-            self.nodes, self._by_name, self._below, self._sought = {}, {}, {}, set()
+            self.nodes, self._by_name, self._below = {}, {}, {}
+            self._sought, self._hosts = set(), set()
         elif node in self._plain and self.nodes.get(scope) is node:
             return
         if scope and scope not in self.nodes:
@@ -67,9 +75,10 @@ class Index:
             if inner[-1] not in children:
                 self._forget(inner)
         if children:
+            self._hosts.update([scope] * isinstance(node, Piece))
             self._below[scope] = below = [(*scope, key) for key in children]
             for inner, child in zip(below, children.values(), strict=True):
-                self.enter(inner, child)
+                self._enter(inner, child)
 
     def _is_plain(self, node: Node) -> bool:
         if isinstance(node, Container) or node.op == LOOSE:

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from itertools import filterfalse
+from functools import lru_cache
+from itertools import chain, filterfalse
 
 from irscope.errors import IrscopeError
 from irscope.frontends.mlir.banners import parse_banner
@@ -36,13 +37,13 @@ def _banner(entry: Entry) -> Banner | None:
 
 def _execution_order(entry: Entry) -> tuple[object, ...]:
     """An ancestor's counter is that of its previous dump, so a prefix sorts before the rest."""
-    above = len(entry.counters) - 1
-    folders = entry.folders[-above:] if above else ()
-    key: list[object] = [entry.counters[0]]
-    for level in range(above):
-        folder = level - above + len(folders)
-        key += (folders[folder] if folder >= 0 else "", entry.counters[level + 1])
-    return tuple(key)
+    return (*_order_of_parent(entry.folders, entry.counters[:-1]), entry.counters[-1])
+
+
+@lru_cache(maxsize=4096)
+def _order_of_parent(folders: tuple[str, ...], counters: tuple[int, ...]) -> tuple[object, ...]:
+    padded = ("",) * len(counters) + folders
+    return tuple(chain(*zip(counters, padded[len(folders) :], strict=True)))
 
 
 class TreeReader:

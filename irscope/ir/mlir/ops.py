@@ -63,7 +63,7 @@ def _line_starts(indent: int, in_module: bool) -> pcre2.Pattern:
     first = rb'(?<![,(\[<]\n%s)(?:%%|"[^"\n]++"\(|%s(?![<"]))' % (b" " * indent, name)
     if not indent:
         return pcre2.compile(rb"\n" + first)
-    return pcre2.compile(rb"\n%s(?:  %s|[}^])" % (b" " * (indent - 2), first))
+    return pcre2.compile(rb"\n%s(?:  (?! )%s|[}^])" % (b" " * (indent - 2), first))
 
 
 def op_spans(

@@ -5,7 +5,7 @@ import pytest
 from tests import programs, truth
 
 
-@pytest.mark.parametrize("seed", [0, 5, 11, 16, 17, 26, 49, 53, 66, 81, 287])
+@pytest.mark.parametrize("seed", [0, 5, 11, 16, 17, 26, 49, 66, 68, 81, 112, 287])
 def test_every_claim_is_true_or_flagged(seed):
     wrong, rows = truth.findings(seed)
     assert wrong == []

@@ -32,7 +32,7 @@ def event_of(dump: Dump) -> Event:
 
 
 class Compiles:
-    def __init__(self, dumps: Sequence[Dump], roots: Sequence[bool]) -> None:
+    def __init__(self, dumps: Sequence[Dump], roots: Sequence[bool | None]) -> None:
         self._dumps = dumps
         is_pass = [
             d.folders is None and d.banner.moment in (Moment.BEFORE, Moment.AFTER) for d in dumps

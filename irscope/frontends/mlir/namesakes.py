@@ -98,7 +98,8 @@ class Namesakes:
         own = [s for s in whole if not any(held[s] <= held[t] for t in sharing if t != s)]
         if len(own) != 1 or any(held[own[0]] > held[s] == node.symbols for s in left):
             return sharing if node.symbols else left
-        settled[key] = own[0]
+        if len(left) == len(self._index.named(node.name)):  # against all, and not just a few
+            settled[key] = own[0]
         return own
 
     def _next_in_turn(self, at: int, dump: Dump, node: Node | None, left: list[Scope]) -> Scope:

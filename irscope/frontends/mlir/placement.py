@@ -42,7 +42,7 @@ class Placer:
     def __init__(
         self,
         dumps: Sequence[Dump],
-        roots: Sequence[bool],
+        roots: Sequence[bool | None],
         planned: Sequence[Planned],
         *,
         captured: bool,
@@ -80,6 +80,8 @@ class Placer:
             else:  # made by a pass that is still running
                 host = max(self._running, key=len, default=()) if self._captured else ()
                 scope, is_gap = folders or (*host, body.node.name), True
+            if self._roots[at] is None:
+                self._unplaced[at] = [()]
             around = result = None
             if is_scoped and scope:
                 around, body = Body(load=partial(_rest, body, self._dumped)), _part(body, scope)

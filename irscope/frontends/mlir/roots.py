@@ -10,9 +10,14 @@ from irscope.ir.similarity import overlap
 from irscope.readers.dump import Dump, Moment
 
 
-def root_dumps(dumps: Sequence[Dump]) -> list[bool]:
-    """One more blank line marks them, unless it was lost or --mlir-print-local-scope is on."""
-    roots = [bool(dump.top_level) or isinstance(dump.banner, ScopedBanner) for dump in dumps]
+def root_dumps(dumps: Sequence[Dump]) -> list[bool | None]:
+    """One more blank line marks them, unless it was lost or --mlir-print-local-scope is on.
+
+    None stands for a module that was emptied, which leaves nothing to know it by.
+    """
+    roots: list[bool | None] = [
+        bool(dump.top_level) or isinstance(dump.banner, ScopedBanner) for dump in dumps
+    ]
     containers = {
         at: node
         for at, dump in enumerate(dumps)
@@ -49,12 +54,14 @@ def root_dumps(dumps: Sequence[Dump]) -> list[bool]:
                 roots[at] = not rivals or (
                     dumps[at].top_level is None and not own < best >= (True, 1)
                 )
+            elif rivals and not node.children and all(m.children for m in (root, *rivals)):
+                roots[at] = None
             else:
                 # Before the first root dump, it may be a module that is gone by then.
                 roots[at] = own >= best and (
                     has_begun or len(paths(node) & paths(root)) > 1 or node is root
                 )
-        has_begun |= roots[at]
+        has_begun |= bool(roots[at])
         root, since = (node, set()) if roots[at] else (root, since | {node})
     return roots
 

@@ -18,7 +18,7 @@ def test_an_archive(matmul_tree, real_dumps, tmp_path, form, holds):
     source = real_dumps("mlir-opt-22/after.log") if "log" in holds else matmul_tree
     (folder := tmp_path / "packed").mkdir()
     copy = shutil.copy if "log" in holds else shutil.copytree
-    copy(source, folder / "dumps")
+    copy(source, folder / ("build/out/dumps" if holds == "tree and input" else "dumps"))
     if "input" in holds:
         shutil.copy(CASES / "matmul.mlir", folder)
     root = folder / "dumps" if holds == "its contents" else folder

@@ -177,6 +177,18 @@ def test_a_large_input_gives_the_same_rows(tmp_path, version):
     assert quick[1:] == [{k: v for k, v in row.items() if k != "seconds"} for row in exact[1:]]
 
 
+def test_a_large_input_with_a_symbol_too_long_for_a_folder(tmp_path):
+    (tmp_path / "in.mlir").write_text(SOURCE.read_text().replace("@matmul", "@" + "x" * 300))
+    command = large(tmp_path, tmp_path / "in.mlir", MATMUL)
+    assert changers("linalg.fill", *command) == [("convert-linalg-to-loops", "proven")]
+
+
+def test_two_unrelated_programs_in_one_build(tmp_path):
+    tools = f"{tool('mlir-opt-22')} {AFTER} -o out"
+    line = f"{tools} {CASES}/loop.mlir --cse --sccp; {tools} {SOURCE} --symbol-dce --cse"
+    assert changers("linalg.fill", "--", "sh", "-c", line) == []
+
+
 def test_messages_of_a_large_input_are_given_to_no_pass(tmp_path):
     command = large(tmp_path, SOURCE, "builtin.module(cse,print-op-stats,canonicalize)")
     result = call("list", "--json", *command)

@@ -57,6 +57,8 @@ SCRIPTS = {
     "redirect": 'echo ran >> runs\n{MLIR} "$@" > out.mlir',
     "my-opt": 'echo ran >> runs\nTOOL={MLIR}\nexec "$TOOL" "$@" -o out.mlir',
     "logging": '{MLIR} "$@" --mlir-print-ir-after=cse 2>&1 | tee all.log',
+    "last": 'for last; do :; done\n{CC} -Iinc -c "$@" -o "${{last%.c}}.obj"',
+    "listing": 'echo "$@" >> calls\n{CC} -Iinc -c "$@"\ncat "$@" > all.c',
     "each": 'for f in "$@"; do {MLIR} --cse --mlir-print-ir-after-all "$f" -o "$f.out"; done',
 }
 COMMANDS = [
@@ -64,6 +66,10 @@ COMMANDS = [
     "./my-opt in.mlir --cse",
     "./logging in.mlir --cse",
     "./each in.mlir",
+    "./last a.c",
+    "sh listing a.c b.c",
+    "{CC} -Iinc --target=x86_64-pc-windows-msvc -g -S a.c",
+    "{CC} -Iinc -c a.c -fembed-bitcode",
     "{MLIR} in.mlir --cse --o out.mlir",
     "{MLIR} {HERE}/in.mlir --cse -o={HERE}/out/x.mlir",
     "{MLIR} in.mlir --pass-pipeline=builtin.module(func.func(cse)) -o in.mlir",

@@ -34,11 +34,14 @@ def raw_changes(files, text):
 
 
 def pass_files(folder):
-    return sorted(folder.glob("module_*.[0-9][0-9][0-9][0-9].*.txt"))
+    return sorted(folder.glob("*module_*.[0-9][0-9][0-9][0-9].*.txt"))
 
 
 def raw_hlo_changes(folder, text):
-    names = ((name.split("."), delta) for name, delta in raw_changes(pass_files(folder), text))
+    names = (
+        (name.lstrip("0123456789.").split("."), delta)
+        for name, delta in raw_changes(pass_files(folder), text)
+    )
     return [(n[4].removeprefix("after_") if n[6:] else n[3], delta) for n, delta in names]
 
 
@@ -108,7 +111,16 @@ def test_a_kernel_log_that_another_thread_wrote_into(sample, tmp_path):
     first, second, *_ = sorted(folder.glob("*.log"))
     first.write_text(first.read_text() + second.read_text())
     passes = irscope.load(folder, compile="add_tanh")
-    assert (len(passes), "other kernels" in passes.notices[0]) == (5, True)
+    assert (len(passes), "other kernels" in passes.notices[-1]) == (5, True)
+
+
+def test_passes_that_a_narrow_regex_left_out(sample, tmp_path):
+    for file in sample("xla-hlo/A").iterdir():
+        if re.search(r"\.0000\.|_fusion\.", file.name):
+            shutil.copy(file, tmp_path)
+    passes = irscope.load(tmp_path)
+    assert "origin unknown" in passes.who(" multiply(")
+    assert passes["fusion"].certainty == "proven"
 
 
 def test_an_earlier_run_in_an_xla_folder(sample, tmp_path):

@@ -71,6 +71,18 @@ def test_an_exception_that_begins_with_the_first_banner(real_dumps, tmp_path):
     assert summary(tmp_path / "log") == summary(log)
 
 
+def test_a_prefix_on_the_first_line_alone(log, tmp_path):
+    (tmp_path / "log").write_text("WARNING:root:stderr: " + log.read_text())
+    assert summary(tmp_path / "log") == summary(log)
+
+
+def test_banners_that_are_named_and_dumps_that_are_indented(real_dumps, tmp_path):
+    log = real_dumps("mlir-opt-22/after.log")
+    text = re.sub(r"(?m)^(?=.)", " " * 8, log.read_text())
+    (tmp_path / "log").write_text(text.replace(" " * 8 + "// ---", "    x_test.go:41: // ---"))
+    assert summary(tmp_path / "log") == summary(log)
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_ranks_are_separate_programs(real_dumps, tmp_path, monkeypatch, seed):
     rng = random.Random(seed)

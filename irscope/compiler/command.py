@@ -12,6 +12,8 @@ from itertools import pairwise
 
 from irscope.compiler.identity import identify, prefix_of
 from irscope.compiler.scratch import Mirror
+from irscope.compiler.scripts import with_flags_inside
+from irscope.frontends.families import SCRIPT, family_named
 from irscope.frontends.family import Words
 from irscope.ir.store import decode
 
@@ -72,9 +74,9 @@ class Command:
         self.name = os.path.basename(self._typed[0])
         self.variables = dict(w.split("=", 1) for w in self.prefix if re.match(r"\w+=", w))
         self.environment = {**os.environ, **self.variables}
-        self.family, self.program, self._script, self._script_flags = identify(
-            self._typed[0], self.environment
-        )
+        identity = identify(self._typed, self.environment)
+        self.family, self.program, self._script, self.forwarding = identity
+        self._script_flags = self.forwarding.flags if self.forwarding else ()
         if any(re.match("-C|--chdir", word) for word in self.prefix):
             self.program = None  # its paths mean something else here
         self.is_script = bool(self._script)
@@ -200,6 +202,12 @@ class Command:
 
     def with_flags(self, flags: Words) -> list[str]:
         """The whole command. With no flags, it is as given."""
+        if flags and self.forwarding and not self.forwarding.is_only_use:
+            shell, (path, *rest) = self._script.partition("\n")[0][2:].split(), self._typed
+            if family_named(path) is SCRIPT:
+                shell, (path, *rest) = [path], rest
+            text = with_flags_inside(self._script, self.forwarding, flags)
+            return [*self.prefix, *shell, "-c", text, shutil.which(path) or path, *rest]
         quiet = self.quiet()
         words = quiet if flags and len(quiet) < len(self.words) else list(self._typed)
         return [*self.prefix, *_joined(words, flags)]

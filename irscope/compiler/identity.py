@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from irscope.compiler.process import run
+from irscope.compiler.scripts import Forwarding, forwarding_in
 from irscope.frontends.families import CLANG, MLIR_TOOL, PYTHON, SCRIPT, UNKNOWN, family_named
 from irscope.frontends.family import Family, Words
 from irscope.ir.store import decode
@@ -24,9 +25,6 @@ _PREFIXES = {
 _OF_A_PREFIX = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?", re.DOTALL)
 _SCRIPT_BYTES = 1 << 16
 _PIP_LAUNCHER = re.compile(r"^from [\w.]+ import (\w+)$.*^ +sys\.exit\(\1\(\)\)\s*\Z", re.M | re.S)
-_ALL_ARGUMENTS = re.compile(r"\$\{?[@*]")
-_VARIABLE = re.compile(r"\$\{?(\w+)(?::?-([^}]*))?\}?")
-_MOVES_STDERR = re.compile(r"(?:\$\{?[@*]|\bexec\b).*(?:2>|&>|\|&)")
 _SIGNS_OF_MLIR = (b"libMLIR", b"mlir-print-ir-after-all")
 
 
@@ -34,7 +32,7 @@ class Identity(NamedTuple):
     family: Family
     program: str | None = None  # the tool itself, which is safe to run again
     script: str = ""  # the text of a script that stands in for it
-    flags: Words = ()  # what that script gives it
+    forwarding: Forwarding | None = None
 
 
 def prefix_of(words: Words) -> Words:
@@ -47,8 +45,11 @@ def prefix_of(words: Words) -> Words:
     return words[:at] if at < len(words) else ()
 
 
-def identify(tool: str, environment: Mapping[str, str]) -> Identity:
-    named, path = family_named(tool), _found(tool, environment)
+def identify(words: Words, environment: Mapping[str, str]) -> Identity:
+    named, path = family_named(words[0]), _found(words[0], environment)
+    if named is SCRIPT and words[1:] and os.path.isfile(words[1]):
+        with open(words[1], "rb") as file:
+            return _wrapped(decode(file.read(_SCRIPT_BYTES)), family_named(words[1]), environment)
     if path is None:
         return Identity(named or UNKNOWN)
     script = _script_at(path)
@@ -85,26 +86,10 @@ def _by_content(path: str) -> Family:
 
 
 def _wrapped(script: str, named: Family | None, environment: Mapping[str, str]) -> Identity:
-    """A script is given our flags only if it hands its arguments to a tool, and its dumps to us."""
-    code = re.sub(r"(?m)^\s*#.*|\\\n", " ", script)
-    values = {**environment, **dict(re.findall(r"(?m)^\s*(?:export )?(\w+)=(\S*)", code))}
-    found = Identity(SCRIPT, None, script)
-    for line in filter(_ALL_ARGUMENTS.search, re.split(r"[;|&\n]", code)):
-        for _ in range(2):  # TOOL=${TOOL:-mlir-opt}
-            line = _VARIABLE.sub(
-                lambda v: environment.get(v[1]) or v[2] or values.get(v[1], ""), line
-            )
-        words = re.sub("[\"']", "", line).split()
-        if words[0] in ("for", "case", "echo", "printf"):
-            continue
-        found = found._replace(family=named or SCRIPT)
-        for at, word in enumerate(words):
-            if (family := family_named(word)) and family.printing:
-                path = _found(word, environment)
-                is_tool = path and (not (text := _script_at(path)) or _PIP_LAUNCHER.search(text))
-                found = Identity(family, path if is_tool else None, script, tuple(words[at + 1 :]))
-                break
-        if found.flags:
-            break
-    keeps_dumps = _MOVES_STDERR.search(code) or found.family.transcript
-    return Identity(SCRIPT, None, script) if keeps_dumps else found
+    forwarding = forwarding_in(script, environment) if len(script) < _SCRIPT_BYTES else None
+    family = forwarding and (forwarding.family or named)
+    if not forwarding or not family or family.transcript:
+        return Identity(SCRIPT, None, script)
+    path = _found(forwarding.tool, environment) if forwarding.family else None
+    is_tool = path and (not (text := _script_at(path)) or _PIP_LAUNCHER.search(text))
+    return Identity(family, path if is_tool else None, script, forwarding)

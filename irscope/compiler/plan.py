@@ -20,11 +20,15 @@ def plan_for(command: Command, *, locations: bool, quickly: bool) -> Plan:
     is_recorded = command.says(family.records_printing)
     if not family.printing or (is_recorded and not command.is_direct):
         return Plan(((),))
+    if command.forwarding and (others := command.forwarding.others):
+        notices = (
+            f"{command.name} also runs {others[0]} without its arguments, so that is not dumped",
+        )
     located = family.locations if locations and not command.prints_locations else ()
     would_show = bool(located) and command.would_record_locations
     if would_show and not command.is_direct:
         located, would_show = (), False
-        notices = (f"irscope adds no locations, which might end up in what {command.name} writes",)
+        notices += (f"irscope adds no locations, which might end up in what {command.name} writes",)
     # A tool that rejects a flag has done nothing yet. A script may have.
     last = ((),) if command.program and not command.is_script else ()
     attempts = (*[family.quick] * quickly, *family.printing, *last)

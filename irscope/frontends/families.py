@@ -88,13 +88,14 @@ CLANG = replace(
         _behind("-mllvm", _LLVM_OLD),  # for -cc1
     ),
     locations=("-gline-tables-only", "-mllvm", _MODULE_SCOPE),
+    replaced=re.compile(f"{_LLC.replaced.pattern}|fembed-bitcode"),  # it forbids -mllvm
     forwarders=("-mllvm",),
     valued=re.compile(rf"{_LLC.valued.pattern}|M[TQ]|X\w+|include|imacros|x"),
     writes=re.compile(r"o|output|M[FJ]|serialize-diagnostics|dependency-file"),
     sources=re.compile(r"\.(?:[cCmisS]|cc|cpp|cxx|c\+\+|cppm|mm|cu|hip|cl|ii|ll|bc)$"),
     records_printing=re.compile(
         r"ir-dump-directory|-[fg]record-(?:command-line|gcc-switches)|^-MJ|-gen-(?:cdb|reproducer)"
-        r"|-fembed-bitcode|-gcodeview"
+        r"|-fembed-bitcode|-gcodeview|-windows|^--config"
     ),
     records_locations=ALWAYS,
     reads=re.compile(

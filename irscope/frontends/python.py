@@ -5,7 +5,8 @@ from collections.abc import Mapping
 _TRITON = {"MLIR_ENABLE_DUMP": "1", "TRITON_ALWAYS_COMPILE": "1"}  # a cache hit prints nothing
 # `.*` would leave out the passes that report no change. --xla_dump_emitter_re is not here, because
 # threads then share a kernel's log, and often crash the script.
-_EVERY_HLO_PASS = "--xla_dump_hlo_pass_re=.+"
+# Two processes number their modules alike, and only a timestamp keeps their files apart.
+_EVERY_HLO_PASS = "--xla_dump_hlo_pass_re=.+ --xla_dump_include_timestamp"
 
 
 def variables(own: Mapping[str, str], folder: str) -> dict[str, str]:

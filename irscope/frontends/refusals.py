@@ -20,6 +20,8 @@ def refuse_foreign(name: str, text: bytes) -> None:
         raise IrscopeError(
             f"{name} holds {what}, which irscope cannot read; it reads MLIR, LLVM IR and HLO"
         )
+    if re.search(rb"(?m)^\*\*\* Begin module_\d", text):
+        raise IrscopeError(f"{name} holds XLA's dumps, which irscope reads from --xla_dump_to=DIR")
     if _QUOTED_BANNER.search(text):
         raise IrscopeError(
             f"{name} holds dumps inside quoted strings, as JSON has them; save their text alone"

@@ -73,7 +73,7 @@ def observe(reading: Reading, checkpoint: Checkpoint) -> Evidence:
         return xdsl.observe(reading)
     ours = tuple([dump for dump in dumps if dump.banner.language is MLIR])
     evidence = observe_mlir(reading._replace(dumps=ours), checkpoint)
-    if len(ours) == len(dumps):
+    if len(ours) == len(dumps) and not reading.shredded:
         return evidence
     observations, taken = list[Observation](), iter(evidence.observations)
     outer = begun = 0
@@ -92,7 +92,7 @@ def observe(reading: Reading, checkpoint: Checkpoint) -> Evidence:
 
             observations += [observed(dump, outer + begun) for dump in group]
     if reading.shredded:
-        caveat = Caveat(reading.shredded, cause="in a torn log", voids_diff=True)
+        caveat = Caveat(reading.shredded, cause="in dumps that cannot be trusted", voids_diff=True)
         observations = [
             seen._replace(caveat=caveat, prior=seen.banner.language.unseen(""))
             for seen in observations

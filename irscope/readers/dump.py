@@ -93,7 +93,7 @@ class Reading(NamedTuple):
     # irscope ran the compiler, so every pass is here and the reports are ours, not messages.
     captured: bool = False
     unread: Unread | None = None
-    shredded: str = ""  # why no pass can be blamed, where threads tore each other's lines
+    shredded: str = ""  # why no pass can be blamed, as where threads tore each other's lines
     name: str = ""  # of its program, where the source holds several and names them
     parts: tuple["Reading", ...] = ()  # those programs, whose dumps together are `dumps`
 

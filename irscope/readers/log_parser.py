@@ -104,7 +104,8 @@ class LogParser:
 
         if not (self._is_bare or self._shredded) and prefix_of(text, following):
             raise PrefixedError
-        self._shredded = self._shredded or self._banners.shredding(banner, text)
+        if self._banner or self._dumps:  # or else there was nothing to tear
+            self._shredded = self._shredded or self._banners.shredding(banner, text)
 
     @property
     def open_dump(self) -> int | None:

@@ -14,6 +14,7 @@ _CLOCK = (
 )
 _FIELD = re.compile(rb"(?P<clock>" + _CLOCK + rb")|(?P<number>\d+)|(?P<gap>[ \t]+)|[^\d \t]")
 _DUMP_START = re.compile(rb'$|[#!]\w|; |module\b|"?[a-z_]\w*\.\w|de(?:fine|clare) |# Machine')
+_INDENTED_DUMP = re.compile(rb"([ \t]+)(?:#\w+ = |module\b|\w+\.func |; ModuleID|define )")
 _STRAY_IR = re.compile(rb"%\w|[a-z.(]\Z")  # the start of a line that a banner cut short
 _LINES_COUNTED = 6
 _LINES_AHEAD = 200
@@ -36,7 +37,9 @@ def prefix_of(text: bytes, following: bytes) -> Prefix | None:
     matches = list(map(re.compile(pattern).match, lines))
     own = [line[found.end() :] for line, found in zip(lines, matches, strict=True) if found]
     if not own or not _DUMP_START.match(own[0]):
-        return None
+        # A test runner may name a message on its first line, and indent the rest.
+        indented = _INDENTED_DUMP.match(following) if text.strip() else None
+        return indented and Prefix(rb"(?:" + indented[1] + rb"|[ \t]*$)", "")
     # Other streams may come between, but so may a dump whose banner follows a stray piece of IR.
     if not matches[0] and (len(own) < 2 or not re.match(rb" ?\S| *\d", text)):
         return None

@@ -1,6 +1,7 @@
 """An archive as a source: it is unpacked into a scratch folder, and read from there."""
 
 import os
+import re
 import weakref
 from collections.abc import Callable, Iterator
 
@@ -8,7 +9,6 @@ from irscope.compiler.pass_help import PassHelp
 from irscope.compiler.scratch import Scratch, clean_up
 from irscope.errors import IrscopeError
 from irscope.frontends import registry
-from irscope.frontends.mlir.tree import is_tree
 from irscope.progress import Checkpoint
 from irscope.readers.archives import unpack
 from irscope.readers.compression import GZIP, XZ
@@ -18,6 +18,7 @@ from irscope.workspace.request import MANIFEST, Request
 from irscope.workspace.source import Source
 
 _ROOT_FOLDER = "builtin_module_"
+_XLA_FILE = re.compile(r"(?:\d+\.)?module_\d")
 _BLOCK_BYTES = 1 << 20
 
 
@@ -60,7 +61,7 @@ def _dumps_in(folder: str, checkpoint: Checkpoint) -> str:
     """People pack the folder around their dumps, and often the input and notes beside them."""
     names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
     paths = [os.path.join(folder, name) for name in names]
-    if MANIFEST in names or any(name.startswith((_ROOT_FOLDER, "module_")) for name in names):
+    if MANIFEST in names or any(n.startswith(_ROOT_FOLDER) or _XLA_FILE.match(n) for n in names):
         return folder
     if len(paths) == 1:
         return _dumps_in(paths[0], checkpoint) if os.path.isdir(paths[0]) else paths[0]
@@ -70,13 +71,16 @@ def _dumps_in(folder: str, checkpoint: Checkpoint) -> str:
     if len(found) > 1:
         listed = ", ".join(map(os.path.basename, found[:5])) + ", …" * (len(found) > 5)
         raise IrscopeError(f"{folder} holds several runs ({listed}); unpack it and open one")
-    return found[0] if found else folder
+    if not found:
+        return folder
+    return _dumps_in(found[0], checkpoint) if os.path.isdir(found[0]) else found[0]
 
 
 def _holds_dumps(path: str, checkpoint: Checkpoint) -> bool:
     if os.path.isdir(path):
         listing = list_folder(path, checkpoint)
-        return is_tree(listing) or any(name.startswith("module_") for _, name in listing.others)
+        has_banners = any(registry.HINT.search(entry.first_line) for entry in listing.entries)
+        return has_banners or any(_XLA_FILE.match(name) for _, name in listing.others)
     with open(path, "rb") as file:
         if file.read(len(XZ)).startswith((GZIP, XZ)):
             return True

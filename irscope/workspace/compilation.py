@@ -32,6 +32,7 @@ from irscope.workspace.watching import Snapshot
 
 _REJECTION = re.compile(r"(?i)(?:unknown|unrecogni[sz]ed|invalid).*")
 _CLOCK_TICK_NS = 20_000_000  # by which a file's time may lag the clock
+_NO_FLAGS = "irscope's flags would show in what it writes, so run the tool without the script"
 _SAMPLE_BYTES = 1 << 18
 _Readings = Generator[Reading, None, Reading]
 
@@ -132,6 +133,12 @@ class Compilation:
         path = self._command.dump_folder or (ours.path if ours else "")
         if not (os.path.isdir(path) and os.listdir(path)) or Snapshot([path]).last_change < started:
             return None
+        if (
+            ours
+            and path == ours.path
+            and not any(name.endswith(".txt") for name in os.listdir(path))
+        ):
+            return None  # XLA found the program in its cache
         *_, reading = PathSource(Request((path,))).read(self._checkpoint, previews=False)
         weakref.finalize(reading.library, lambda _kept: None, ours)  # dumps are read on demand
         if self._keeper:
@@ -179,7 +186,9 @@ class Compilation:
         if rejected:
             return IrscopeError(f"{rejected}:\n{said}".rstrip(":\n"))
         if not capture.status:
-            return IrscopeError(f"{name} dumped nothing; {self._command.family.advice}")
+            is_shy = self._command.family.printing and self._plan.attempts == ((),)
+            hint = _NO_FLAGS if is_shy else self._command.family.advice
+            return IrscopeError(f"{name} dumped nothing; {hint}")
         tips = "".join(f"\n{tip}" for message in reading.trailing if (tip := advice(message)))
         how = f"was killed by {reading.killed_by}" if reading.killed_by else "failed"
         return IrscopeError(f"{name} {how} before it dumped a pass:\n{said}{tips}".rstrip(":\n"))

@@ -1,8 +1,10 @@
 """`-- COMMAND` as a source."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from irscope.compiler.command import Command
 from irscope.compiler.feed import Feed
@@ -16,6 +18,15 @@ from irscope.workspace.compilation import Compilation
 from irscope.workspace.kept import Keeper
 from irscope.workspace.request import Request
 from irscope.workspace.source import Source
+
+_LONG_SYMBOL = re.compile(rb'@(?:[\w$.-]{220}|"[^"\n]{220})')
+_BLOCK_BYTES = 1 << 24
+
+
+def _has_a_long_symbol(path: str) -> bool:
+    """A tree has a folder for each symbol, and a folder's name has at most 255 bytes."""
+    with open(path, "rb") as file:
+        return any(map(_LONG_SYMBOL.search, iter(partial(file.read, _BLOCK_BYTES), b"")))
 
 
 class CommandSource(Source):
@@ -72,8 +83,9 @@ class CommandSource(Source):
         command, family = self.command, self.command.family
         if not (family.quick and command.is_direct) or command.says(family.exact_for):
             return False
-        size = self._feed.size + sum(map(os.path.getsize, filter(os.path.isfile, command.inputs)))
-        return size >= family.quick_from_bytes
+        files = list(filter(os.path.isfile, command.inputs))
+        size = self._feed.size + sum(map(os.path.getsize, files))
+        return size >= family.quick_from_bytes and not any(map(_has_a_long_symbol, files))
 
     def _plan(self) -> Plan:
         quickly = not self.request.keep and self._is_large()

@@ -10,7 +10,7 @@ from enum import IntEnum
 from itertools import pairwise
 from math import gcd
 
-from irscope.ir.node import Node, inside, pieces
+from irscope.ir.node import Container, Node, inside, pieces
 from irscope.ir.similarity import masked_lines, signature
 from irscope.ir.wiring import equivalent
 from irscope.readers.dump import Dump, Moment
@@ -53,6 +53,9 @@ class Compiles:
         if len(restarts) > 1 and events == events[:period] * (len(events) // period):
             restarts = list(range(0, len(events), period))
         self.starts = [0, *map(self._boundary, restarts[1:])]
+        for nth in set(range(1, len(events))).difference(restarts):
+            if _are_strangers(dumps[at_root[nth - 1]], dumps[at_root[nth]]):
+                self.doubted.add(at_root[nth])
 
     def _is_restart(self, began: int, nth: int) -> bool:
         """Whether the nth root dump is the first of a compile. The last one `began` at another."""
@@ -137,6 +140,20 @@ class Compiles:
             for (_, was), (at, now) in pairwise(own):
                 if event_of(self._dumps[at]) == events[0] and not equivalent(was, now):
                     yield at
+
+
+def _are_strangers(earlier: Dump, later: Dump) -> bool:
+    """A lowering keeps the names of functions, and a renaming keeps their ops."""
+    old, new = earlier.body.node, later.body.node
+    if not (isinstance(old, Container) and isinstance(new, Container)) or old is new:
+        return False
+    if later.banner.moment is not Moment.AFTER or earlier.banner.moment is not Moment.AFTER:
+        return False
+    if not old.children.keys().isdisjoint(key for key, c in new.children.items() if c.symbol):
+        return False
+    if not (old.symbols and new.symbols and old.symbols.isdisjoint(new.symbols)):
+        return False
+    return bool(_ops([new]) - _ops([old])) and bool(_ops([old]) - _ops([new]))
 
 
 def _novelty(node: Node, known: Iterable[Node]) -> _Novelty:

@@ -12,8 +12,7 @@ from irscope.readers.dump import Reading
 from irscope.timeline.observation import Caveat, Evidence, Observation
 
 _RESTARTS = Caveat(
-    "the passes start again here, perhaps on another program, so none is blamed; "
-    "--mlir-print-ir-before-all would tell",
+    "another program may begin here, so no pass is blamed; --mlir-print-ir-before-all would tell",
     is_excuse=True,
 )
 

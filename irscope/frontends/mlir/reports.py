@@ -18,6 +18,11 @@ _TIMED_PASS = re.compile(
 _ENDING = re.compile(
     r"^(?:.*: )?error: |^.*(?:Assertion|LLVM ERROR|PLEASE submit|Stack dump)", re.M
 )
+_NOT_WRITTEN = re.compile(r"^Error (?:while creating directory|opening output file)", re.M)
+_LOST = (
+    "the compiler could not write some dumps to files, so no pass is blamed; "
+    "add --mlir-print-ir-before-all to the command, which has it print them"
+)
 _UNPLACED = "From this run as a whole; which pass wrote each of these is not known:"
 _UNPLACED_NOTICE = (
     "a large input is dumped in a quicker way, which does not show the pass of each message, so "
@@ -65,7 +70,9 @@ def with_stderr(reading: Reading, stderr: bytes, *, failed: bool) -> Reading:
     first, *rest = reading.dumps
     notices = reading.notices + (_UNPLACED_NOTICE,) * bool(earlier.strip())
     dumps = (first._replace(messages=head), *rest)
-    return reading._replace(dumps=dumps, trailing=tail, notices=notices)
+    lost = _LOST if _NOT_WRITTEN.search(said) else ""
+    notices += (lost,) * bool(lost)
+    return reading._replace(dumps=dumps, trailing=tail, notices=notices, shredded=lost)
 
 
 def without_reports(text: str) -> str:

@@ -17,7 +17,7 @@ from irscope.readers.bodies import Bodies
 from irscope.readers.dump import Banner, Dump, Moment, Reading, together
 from irscope.readers.log import LogReader
 
-_MODULE = re.compile(r"(?:\d+\.)?module_\d{4,}\.")
+_MODULE = re.compile(r"(?:\d+\.)?(module_\d{4,}\.)")
 _OPENING = re.compile(r"(.+?)\.(?:before_optimizations|\d{4,}\.[^.]+\.after_.+)\.txt")
 _KERNEL = re.compile(
     r"(.+)(?:-((?:pre|post)-optimization|post-lowering)\.mlir|\.(mlir-passes)\.log"
@@ -32,7 +32,7 @@ def read_xla(root: str, names: list[str], checkpoint: Checkpoint) -> Reading | N
     files: dict[str, list[str]] = {}
     for name in sorted(names):
         if found := _MODULE.match(name):
-            files.setdefault(found[0], []).append(name)
+            files.setdefault(found[1], []).append(name)
     bodies, parts = Bodies(Library()), []
     for own in files.values():
         for module in dict.fromkeys(found[1] for found in map(_OPENING.fullmatch, own) if found):

@@ -22,13 +22,17 @@ _OUTSIDE = Caveat(
     cause="outside any pass",
     voids_diff=True,
 )
+_LEFT_OUT = Caveat(
+    f"the passes before it were not dumped, so none is blamed; {HLO.after_all_flag} dumps them all",
+    voids_diff=True,
+)
 
 
 @dataclass(eq=False, repr=False)
 class HloBanner(Banner):
     is_next: Final[bool] = False  # the file before is this pass's input
     is_pipeline: Final[bool] = False  # its passes have rows of their own
-    is_outside: Final[bool] = False
+    caveat: Final[Caveat | None] = None
 
 
 class _File(NamedTuple):
@@ -43,11 +47,8 @@ def observed(dump: Dump, number: int) -> Observation:
     seen, banner = Observation(dump.banner, dump.body, (), number), dump.banner
     if not isinstance(banner, HloBanner):
         return seen
-    wrapper, caveat = (
-        Wrapper() if banner.is_pipeline else None,
-        _OUTSIDE if banner.is_outside else None,
-    )
-    return seen._replace(is_next=banner.is_next, wrapper=wrapper, caveat=caveat)
+    wrapper = Wrapper() if banner.is_pipeline else None
+    return seen._replace(is_next=banner.is_next, wrapper=wrapper, caveat=banner.caveat)
 
 
 def read_passes(root: str, module: str, names: list[str], bodies: Bodies) -> Reading:
@@ -57,7 +58,14 @@ def read_passes(root: str, module: str, names: list[str], bodies: Bodies) -> Rea
     first = ends.get("before_optimizations.txt")
     files, notices = _of_the_last_run(root, files, first)
     stages = [(Banner(HLO, Moment.INPUT, INPUT), first)] if first else []
-    stages += [(_banner(*pair), pair[1].name) for pair in zip([None, *files], files, strict=False)]
+    # `.*` and `.+` both dump the start of every pipeline.
+    begun = {file.pipeline for file in files if file.after == _START}
+    is_whole = bool(begun) and begun >= {file.pipeline for file in files if file.before}
+    notices += (f"XLA dumped no passes; {HLO.after_all_flag} dumps them all",) * (not files)
+    stages += [
+        (_banner(*pair, is_whole=is_whole), pair[1].name)
+        for pair in zip([None, *files], files, strict=False)
+    ]
     final = Banner(HLO, Moment.MILESTONE, "after_optimizations")
     stages += [(final, name) for end, name in ends.items() if _FINAL.fullmatch(end)]
     dumps: list[Dump] = []
@@ -69,20 +77,32 @@ def read_passes(root: str, module: str, names: list[str], bodies: Bodies) -> Rea
         elif not (is_mark and dumps and filecmp.cmp(path, dumps[-1].origin, shallow=False)):
             dumps.append(_dump(banner, path, bodies))
     unread = DumpFiles(dumps, bodies)
-    return Reading(tuple(dumps), bodies.library, notices=notices, unread=unread, name=module)
+    return Reading(
+        tuple(dumps),
+        bodies.library,
+        notices=notices,
+        unread=unread,
+        name=module.lstrip("0123456789."),
+    )
 
 
-def _banner(last: _File | None, file: _File) -> Banner:
+def _banner(last: _File | None, file: _File, *, is_whole: bool) -> Banner:
+    """`is_whole` means that only passes that reported no change can have been left out."""
     if file.after == _START:
         name = f"(start of {file.pipeline})"
-        return HloBanner(HLO, Moment.MILESTONE, name, is_outside=True)
+        return HloBanner(
+            HLO, Moment.MILESTONE, name, caveat=_OUTSIDE if last is None or is_whole else _LEFT_OUT
+        )
     name, step = (file.after, None) if file.before else (file.pipeline, file.after)
     if last is None:
-        return HloBanner(HLO, Moment.AFTER, name, name, step)
+        return HloBanner(
+            HLO, Moment.AFTER, name, name, step, caveat=None if is_whole else _LEFT_OUT
+        )
     is_pipeline = last.pipeline == name != file.pipeline and last.before is not None
     follows = last.before == name or (last.pipeline == name and last.before in (None, _END))
     is_next = follows and last.number + 1 == file.number
-    return HloBanner(HLO, Moment.AFTER, name, name, step, is_next=is_next, is_pipeline=is_pipeline)
+    caveat = None if is_next or is_whole else _LEFT_OUT
+    return HloBanner(HLO, Moment.AFTER, name, name, step, False, True, is_next, is_pipeline, caveat)
 
 
 def _dump(banner: Banner, path: str, bodies: Bodies) -> Dump:
@@ -104,4 +124,6 @@ def _of_the_last_run(
             f"two passes claim one number in {root}, so it mixes several runs; "
             "empty it and run the program again"
         )
-    return kept, (f"set aside {len(files) - len(kept)} files left by an earlier run",)
+    return kept, (
+        f"set aside {len(files) - len(kept)} files left by an earlier run, or by another process",
+    )

@@ -137,12 +137,6 @@ def test_a_row_expands_into_its_functions(three):
     assert "linalg.matmul" not in three.text
 
 
-def test_filter_by_function(three):
-    three.submit("&", "zeta")
-    assert "convert-linalg-to-loops" in three.listed
-    assert three.listed.count("cse") == 1
-
-
 def test_a_pasted_error_finds_its_ops(demo):
     inputs.paste(demo.browser, 'ERROR: failed\n%9 = x\n^ Location: loc("/far/matmul.mlir":12:3)\n')
     demo.wait("from /far/matmul.mlir:12")

@@ -121,10 +121,12 @@ def test_applying_each_diff_to_the_old_program_gives_the_new(timeline):
         )
         built, consumed = {}, []
         for pair in pair_pieces(old, new, everything=True):
-            for kind, old_at, new_at, size in PieceDiff(pair).spans():
+            for kind, old_at, new_at, size in (piece := PieceDiff(pair)).spans():
                 for at in range(size):
                     was = pair.old.line + old_at + at if old_at >= 0 else None
-                    if kind not in (Kind.ADDED, Kind.MOVED_FROM):
+                    if kind is Kind.COPIED:
+                        was = pair.old.line + piece.alignment.copied[new_at + at]
+                    elif kind not in (Kind.ADDED, Kind.MOVED_FROM):
                         consumed.append(was)
                     if kind not in (Kind.REMOVED, Kind.MOVED_FROM):
                         line = pair.new.line + new_at + at

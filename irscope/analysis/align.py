@@ -2,49 +2,16 @@
 
 from bisect import bisect_right
 from collections import deque
-from dataclasses import dataclass, field
 from itertools import compress, count
 from operator import ne
 
+from irscope.analysis.alignment import Alignment, Gap
 from irscope.analysis.edits import pair_edits
+from irscope.analysis.realign import realigned
 from irscope.analysis.sliding import Slider
 from irscope.ir.language import MASK, Language
-from irscope.ir.sequences import Run, common_pairs, common_runs
+from irscope.ir.sequences import common_pairs, common_runs
 from irscope.ir.wiring import Wiring, wire
-
-_Gap = tuple[range, range]
-
-
-@dataclass(slots=True)
-class Alignment:
-    """Lines in no run were removed or added, unless they moved. Keys are lines of the new text."""
-
-    old_count: int
-    new_count: int
-    runs: list[Run]
-    moved: dict[int, int] = field(default_factory=dict)
-    edited: dict[int, int] = field(default_factory=dict)
-    # For lines that stayed or moved: which of their names now refer to something else.
-    rewired: dict[int, list[int]] = field(default_factory=dict)
-    new_operands: dict[int, list[int]] = field(default_factory=dict)  # the same for edited lines
-
-    @property
-    def gaps(self) -> list[_Gap]:
-        gaps, old_at, new_at = [], 0, 0
-        for old, new, size in [*self.runs, (self.old_count, self.new_count, 0)]:
-            if old > old_at or new > new_at:
-                gaps.append((range(old_at, old), range(new_at, new)))
-            old_at, new_at = old + size, new + size
-        return gaps
-
-    def origins(self) -> list[int]:
-        """For each new line, the old line that it is, wherever that was; -1 if there is none."""
-        origins = [-1] * self.new_count
-        for old, new, size in self.runs:
-            origins[new : new + size] = range(old, old + size)
-        for new, old in self.moved.items():
-            origins[new] = old
-        return origins
 
 
 def align_raw(old: bytes, new: bytes) -> Alignment:
@@ -73,7 +40,11 @@ def align(old_text: bytes, new_text: bytes, language: Language) -> Alignment:
                     for pair in pair_edits(old.lines, left, new.lines, right, language):
                         matcher.link_edit(*pair)
     matcher.check_operands()
-    return alignment
+    other = realigned(old, new, alignment, matcher.back)
+    if other is None:
+        return alignment
+    _Matcher(old, new, other).check_all()
+    return other if other.unexplained < alignment.unexplained else alignment
 
 
 class _Matcher:
@@ -91,12 +62,24 @@ class _Matcher:
             old[old_line], old[old_line + size]
         )
 
+    @property
+    def back(self) -> list[int]:
+        return self._back
+
+    def check_all(self) -> None:
+        """For an alignment that was made elsewhere."""
+        for new_line, old_line in self._alignment.moved.items():
+            self._link(old_line, new_line)
+        for new_line, old_line in list(self._alignment.edited.items()):
+            self.link_edit(old_line, new_line)
+        self.check_operands()
+
     def slide(self) -> None:
         alignment = self._alignment
         slider = Slider(self._old, self._new, alignment.runs, self._back)
         alignment.runs = slider.slide(alignment.gaps)
 
-    def find_moves(self, gaps: list[_Gap]) -> None:
+    def find_moves(self, gaps: list[Gap]) -> None:
         """A line moved if it reappears with the same operands, or is the only one of its text."""
         old, new = self._old, self._new
         added_texts = {new.lines[line] for _, added in gaps for line in added}

@@ -176,7 +176,7 @@ def _differs(diff: Diff, last: Compared | None) -> bool:
             pairs = ((before.get(key), after.get(key)) for key in left + right)
             if all(old and new and equivalent(old, new) for old, new in pairs):
                 return False
-    return not equivalent(diff.old, diff.new) and (not diff.focus.location or any(diff.stats()))
+    return not equivalent(diff.old, diff.new) and (not diff.is_picked or any(diff.stats()))
 
 
 def _moved(before: Container, after: Container) -> list[str] | None:

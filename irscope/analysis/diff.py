@@ -6,15 +6,17 @@ from copy import copy
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from itertools import chain
+from itertools import chain, groupby
 from typing import NamedTuple
 
-from irscope.analysis.align import Alignment, align, align_raw
+from irscope.analysis.align import align, align_raw
+from irscope.analysis.alignment import Alignment
 from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.pairing import Pair, pair_pieces
+from irscope.analysis.transfers import NO_TRANSFER, Transfers
 from irscope.bounded import BoundedCache
 from irscope.forked import on_both_cores, without_stalling
-from irscope.ir.node import Container, Node, Piece
+from irscope.ir.node import Container, Node, Piece, pieces
 from irscope.ir.revised import findings
 from irscope.ir.sequences import load_aligner
 from irscope.ir.store import decode
@@ -32,6 +34,7 @@ class Kind(StrEnum):
     REWIRED = "rewired"
     MOVED_FROM = "moved_from"
     MOVED = "moved"
+    COPIED = "copied"
 
 
 class Span(NamedTuple):
@@ -64,11 +67,19 @@ class PieceDiff:
         *,
         raw: bool = False,
         checkpoint: Checkpoint = unattended,
+        transfers: Transfers | None = None,
     ) -> None:
         self.pair = pair
         self.focus = focus
         old, new = (side.piece if side else None for side in (pair.old, pair.new))
         self.alignment = _align(old, new, raw, checkpoint)
+        self.transfer = transfers.of(pair, checkpoint) if transfers and not raw else NO_TRANSFER
+        if any(self.transfer):
+            self.alignment = self.alignment.without(
+                self.transfer.departures, self.transfer.arrivals
+            )
+        # Only some of its lines are in focus.
+        self.is_picked = any(piece and focus.lines(piece) is not None for piece in (old, new))
 
     def excerpt(self, new_lines: Iterable[int]) -> "PieceDiff":
         """Just enough to paint some lines. A whole alignment can take megabytes."""
@@ -82,6 +93,31 @@ class PieceDiff:
 
     def spans(self) -> list[Span]:
         """Every line of both sides, in the order of a unified diff."""
+        spans = self._aligned_spans()
+        if not (any(self.transfer) or self.alignment.copied):
+            return spans
+        return [part for span in spans for part in self._split_by_source(span)]
+
+    def _split_by_source(self, span: Span) -> Iterator[Span]:
+        """Lines that came from another place, or went to one, have no line on the other side."""
+        if span.kind not in (Kind.ADDED, Kind.REMOVED):
+            yield span
+            return
+        (arrivals, departures), is_old = self.transfer, span.kind is Kind.REMOVED
+
+        def kind_of(line: int) -> Kind:
+            if is_old:
+                return Kind.MOVED_FROM if line in departures else Kind.REMOVED
+            if line in arrivals:
+                return Kind.COPIED if arrivals[line].is_copy else Kind.MOVED
+            return Kind.COPIED if line in self.alignment.copied else Kind.ADDED
+
+        start = max(span.old, span.new)
+        for kind, group in groupby(range(start, start + span.size), kind_of):
+            first, *rest = group
+            yield Span(kind, first if is_old else -1, -1 if is_old else first, len(rest) + 1)
+
+    def _aligned_spans(self) -> list[Span]:
         alignment = self.alignment
         spans: list[Span] = []
         edited = alignment.edited
@@ -117,11 +153,17 @@ class PieceDiff:
         return spans
 
     def chosen_spans(self) -> list[Span]:
-        """The spans, less any lines that did not come from the location in focus."""
-        if self.focus.location is None:
+        """The spans, less any lines that are not in focus."""
+        if not self.is_picked:
             return self.spans()
         old, new = (
-            set(self.focus.lines(side.piece) or ()) if side else set()
+            set(
+                range(side.piece.line_count)
+                if (own := self.focus.lines(side.piece)) is None
+                else own
+            )
+            if side
+            else set()
             for side in (self.pair.old, self.pair.new)
         )
         return [
@@ -134,7 +176,7 @@ class PieceDiff:
     @cached_property
     def stats(self) -> Stats:
         alignment = self.alignment
-        if self.focus.location or self.pair.moved:
+        if self.is_picked or self.pair.moved or any(self.transfer) or alignment.copied:
             sizes = Counter[Kind]()
             for span in self.chosen_spans():
                 rewired = span.kind is Kind.MOVED and span.new in alignment.rewired
@@ -142,7 +184,9 @@ class PieceDiff:
             added, removed = (
                 sizes[kind] + sizes[Kind.EDITED] for kind in (Kind.ADDED, Kind.REMOVED)
             )
-            return Stats(added, removed, sizes[Kind.REWIRED], sizes[Kind.MOVED])
+            return Stats(
+                added, removed, sizes[Kind.REWIRED], sizes[Kind.MOVED] + sizes[Kind.COPIED]
+            )
         kept = sum(size for _, _, size in alignment.runs) + len(alignment.moved)
         moved = len(alignment.moved.keys() - alignment.rewired.keys())
         return Stats(
@@ -164,6 +208,11 @@ def _gap(lines: range, moves: dict[int, int], *, is_old: bool) -> Iterator[Span]
         start = line + 1
     if start < lines.stop:
         yield plain(start, lines.stop)
+
+
+def align_pair(pair: Pair, checkpoint: Checkpoint) -> Alignment:
+    old, new = (side.piece if side else None for side in (pair.old, pair.new))
+    return _align(old, new, False, checkpoint)
 
 
 def _align(old: Piece | None, new: Piece | None, raw: bool, checkpoint: Checkpoint) -> Alignment:
@@ -225,6 +274,17 @@ class Diff:
             or not (pair.old and pair.new and pair.old.piece.text is pair.new.piece.text)
         ]
 
+    @property
+    def is_picked(self) -> bool:
+        """Whether only some lines of its pieces are in focus."""
+        roots = (self.old, self.new) if self.focus.trail else ()
+        shown = (piece for root in roots for piece, _ in pieces(root))
+        return bool(self.focus.location) or any(self.focus.lines(p) is not None for p in shown)
+
+    @cached_property
+    def transfers(self) -> Transfers:
+        return Transfers(self.old, self.pairs, align_pair)
+
     @cached_property
     def _made(self) -> dict[int, PieceDiff]:
         """Kept here too, because a huge diff does not fit in the shared cache."""
@@ -233,7 +293,11 @@ class Diff:
     def _piece_diff(self, at: int, checkpoint: Checkpoint = unattended) -> PieceDiff:
         if at not in self._made:
             self._made[at] = PieceDiff(
-                self.pairs[at], self.focus, raw=self.raw, checkpoint=checkpoint
+                self.pairs[at],
+                self.focus,
+                raw=self.raw,
+                checkpoint=checkpoint,
+                transfers=self.transfers,
             )
         return self._made[at]
 
@@ -305,7 +369,7 @@ def _is_guess(node: Node) -> bool:
 
 
 def count_ops(piece: Piece, focus: Focus = EVERYTHING) -> Counter[bytes]:
-    if focus.location:
+    if focus.lines(piece) is not None:
         return Counter(piece.language.op_names(focus.text(piece)))
     counts = _op_counts.get(piece.text.digest)
     if counts is None:

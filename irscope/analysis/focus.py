@@ -1,7 +1,9 @@
 """Narrows a question to one function or module, or to the ops from one source line."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from irscope.errors import IrscopeError
@@ -46,46 +48,81 @@ class Location(NamedTuple):
         return first <= self.line <= last and (ours.endswith(theirs) or theirs.endswith(ours))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class Trail:
+    """One op or function, wherever it is in a compile."""
+
+    lines: Mapping[Piece, set[int] | None]  # None where it is the whole piece
+    label: str
+
+    @cached_property
+    def symbols(self) -> set[str]:
+        return {piece.symbol or "" for piece in self.lines}
+
+
+@dataclass(frozen=True, repr=False)
 class Focus:
     symbol: str | None = None
     path: Scope | None = None  # one scope of a row
     location: Location | None = None
-    _narrowed: dict[Node, Node | None] = field(default_factory=dict, compare=False, repr=False)
-    _lines: dict[Text, list[int]] = field(default_factory=dict, compare=False, repr=False)
+    trail: Trail | None = None  # with a symbol, what that is where it has another name or none
+    _narrowed: dict[Node, Node | None] = field(default_factory=dict, init=False, compare=False)
+    _lines: dict[Text, list[int]] = field(default_factory=dict, init=False, compare=False)
     # Languages in which some dumps do not say what their locations are. Filled in by `check`.
-    _unlocatable: set[Language] = field(default_factory=set, compare=False, repr=False)
+    _unlocatable: set[Language] = field(default_factory=set, init=False, compare=False)
+
+    @property
+    def label(self) -> str:
+        return f"@{self.symbol}" if self.symbol else self.trail.label if self.trail else ""
+
+    @property
+    def picks_lines(self) -> bool:
+        """Whether it is about some lines, wherever it applies."""
+        return bool(self.location or (self.trail and not self.symbol))
 
     def narrow(self, root: Container) -> Container:
         """Just the chosen scopes, with no text around them."""
         node: Node | None = root
         if self.path:
             node = find(root, self.path)
-        if node and self.symbol:
-            node = self._with_symbol(node)
+        if node and (self.symbol or self.trail):
+            node = self._followed(node)
         if node is root:
             return root
+        if isinstance(node, Container) and not self.path:
+            return node
         return _bare(root, {node.name: node} if node else {})
 
-    def _with_symbol(self, node: Node) -> Node | None:
-        if node.symbol == self.symbol:
+    def whole_path(self, path: Scope) -> Scope:
+        """Of something in the narrowed program."""
+        return (*self.path, *path[1:]) if self.path else path
+
+    def _followed(self, node: Node) -> Node | None:
+        trail = self.trail
+        if self.symbol and node.symbol == self.symbol:
             return node
-        if isinstance(node, Piece) or self.symbol not in node.symbols:
+        if isinstance(node, Piece):
+            return node if trail and node in trail.lines else None
+        is_on_trail = trail and ("" in trail.symbols or not trail.symbols.isdisjoint(node.symbols))
+        if self.symbol not in node.symbols and not is_on_trail:
             return None
         if node not in self._narrowed:
-            found = ((key, self._with_symbol(child)) for key, child in node.children.items())
-            self._narrowed[node] = _bare(node, {key: child for key, child in found if child})
+            found = ((key, self._followed(child)) for key, child in node.children.items())
+            kept = {key: child for key, child in found if child}
+            self._narrowed[node] = _bare(node, kept) if kept else None
         return self._narrowed[node]
 
     def lines(self, piece: Piece) -> list[int] | None:
-        """The lines of the piece that came from the location, or None for all of them."""
+        """The lines of the piece that are in focus, or None for all of them."""
+        followed = self.trail.lines.get(piece) if self.trail else None
         if self.location is None:
-            return None
+            return None if followed is None else sorted(followed)
         if piece.located is None or piece.language in self._unlocatable:
             return []
         if piece.located not in self._lines:
             self._lines[piece.located] = _lines_from(piece, self.location)
-        return self._lines[piece.located]
+        located = self._lines[piece.located]
+        return located if followed is None else sorted(followed.intersection(located))
 
     def text(self, piece: Piece) -> bytes:
         chosen = self.lines(piece)
@@ -95,12 +132,7 @@ class Focus:
         return b"\n".join(lines[at] for at in chosen)
 
     def check(self, timeline: Timeline) -> None:
-        """Refuse a focus that nothing could match, and say why."""
-        roots = (step.after.root for step in timeline)
-        if self.symbol and not any(
-            self.symbol in r.symbols or self.symbol == r.symbol for r in roots
-        ):
-            raise IrscopeError(f"no function or module is named @{self.symbol}")
+        """Refuse a location that nothing could match, and say why."""
         if self.location:
             self._check_locations(timeline)
 

@@ -3,33 +3,27 @@
 from dataclasses import dataclass
 
 from irscope.analysis.blame import Transition, transitions
-from irscope.analysis.diff import PieceDiff
-from irscope.analysis.focus import EVERYTHING, Focus, Location
-from irscope.analysis.pairing import HEAD, TAIL, Pair, Side, pair_pieces
+from irscope.analysis.focus import EVERYTHING, Focus
+from irscope.analysis.lineage import How, Lineage, Link
+from irscope.analysis.pairing import Side, piece_at
 from irscope.ir.language import Language
-from irscope.ir.node import Container, Node, Piece, Scope, find
+from irscope.ir.node import Scope
 from irscope.ir.store import decode
 from irscope.progress import Checkpoint, unattended
-from irscope.timeline.step import Status, Step
+from irscope.timeline.step import Status, Step, scope_label
 from irscope.timeline.timeline import Timeline
 
-_MOST_LINES = 12
+_MOST_LINES = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
     step: Step
-    what: str  # input, first seen, created, lowered, edited, rewired or removed
+    what: str  # input, first seen, created, lowered, edited, rewired, moved, copied or removed
     lines: tuple[str, ...]  # as the step left them, or as it found them if it removed them
     language: Language
-
-
-@dataclass(frozen=True, slots=True)
-class _Link:
-    """How a line relates to the other side of a diff."""
-
-    what: str | None  # None if it is the same line
-    others: list[int]
+    more: int = 0  # how many lines are left out
+    where: str = ""  # for example "from @main to @kernel"
 
 
 def history(
@@ -44,14 +38,20 @@ def history(
 ) -> list[Event]:
     """The line is in the piece at `path`, in the program after the step or just `before` it."""
     timeline.read_all(checkpoint)
-    moves = transitions(timeline, step, focus)
-    split = sum(
-        move.credit.step.index < step.index
-        or (move.credit.step is step and (move.credit.first_seen or not before))
-        for move in moves
-    )
+    moves = transitions(timeline, step)
+    split = position_of(step, moves, before=before)
+    path = focus.whole_path(path)
     past = _follow(moves[:split][::-1], path, line, checkpoint, forwards=False)
     return past[::-1] + _follow(moves[split:], path, line, checkpoint, forwards=True)
+
+
+def position_of(step: Step, moves: list[Transition], *, before: bool) -> int:
+    """How many of the moves lead up to the program after the step, or just before it."""
+    return sum(
+        move.credit.step.index < step.index
+        or (move.credit.step is step and (move.new is step.outcome.baseline or not before))
+        for move in moves
+    )
 
 
 def _follow(
@@ -59,78 +59,43 @@ def _follow(
 ) -> list[Event]:
     events = []
     for move in moves:
-        if _piece(move.old, path) is _piece(move.new, path):
+        if piece_at(move.old, path) is piece_at(move.new, path):
             continue
-        checkpoint(f"following the line through {move.credit.step.index} {move.credit.step.name}")
-        for pair in pair_pieces(move.old, move.new):
-            here, there = (pair.old, pair.new) if forwards else (pair.new, pair.old)
-            if here and here.path == path:
-                break
-        else:
+        checkpoint(f"following the line through {move.credit.step.label}")
+        lineage = Lineage(move.old, move.new, checkpoint)
+        pair = (lineage.by_old if forwards else lineage.by_new).get(path)
+        links = (lineage.forward if forwards else lineage.back)(path, line)
+        if pair is None or links is None:
             continue
-        link = _link(pair, line, checkpoint, forwards=forwards)
-        if link.what:
-            shown = (there, link.others) if forwards and there and link.others else (here, [line])
-            events.append(_event(move, link.what, *shown))
-        if not there or not link.others:
+        here = pair.old if forwards and pair.old else pair.side
+        if not links:
+            events.append(_event(move, "removed" if forwards else "created", here, [line], ""))
             break
-        path, line = there.path, link.others[0]
+        # The last of the ops that replace one gives its result.
+        link = links[-1] if links[0].how is How.LOWERED else links[0]
+        if shown := [own for own in links if own.how is not How.SAME]:
+            side, lines = (shown[0].side, _lines_in(shown)) if forwards else (here, [line])
+            ends = (here, shown[0].side) if forwards else (shown[0].side, here)
+            events.append(_event(move, shown[0].how, side, lines, _where(move, shown[0], *ends)))
+        path, line = link.side.path, link.line
     return events
 
 
-def _piece(root: Container | None, path: Scope) -> Node | None:
-    if not path or path[-1] not in (HEAD, TAIL):
-        return find(root, path)
-    parent = find(root, path[:-1])
-    if not isinstance(parent, Container):
-        return None
-    return parent.head if path[-1] == HEAD else parent.tail
+def _lines_in(links: list[Link]) -> list[int]:
+    return [link.line for link in links if link.side.path == links[0].side.path]
 
 
-def _link(pair: Pair, line: int, checkpoint: Checkpoint, *, forwards: bool) -> _Link:
-    ends = "removed" if forwards else "created"
-    if not pair.old or not pair.new:
-        return _Link(ends, [])
-    alignment = PieceDiff(pair, checkpoint=checkpoint).alignment
-    origins = alignment.origins()
-    for what, news in ((None, dict(enumerate(origins))), ("edited", alignment.edited)):
-        related = {old: new for new, old in news.items()} if forwards else news
-        if (other := related.get(line, -1)) >= 0:
-            rewired = (other if forwards else line) in alignment.rewired
-            return _Link("rewired" if rewired else what, [other])
-    kept = set(origins)
-    removed = [at for at in range(alignment.old_count) if at not in kept]
-    added = [at for at, origin in enumerate(origins) if origin < 0]
-    here, there = (pair.old.piece, pair.new.piece) if forwards else (pair.new.piece, pair.old.piece)
-    others = added if forwards else removed
-    if here.located and there.located:
-        others = _from_the_same_source(here, line, there, others)
-    else:
-        # Without locations, only an op that was replaced on the spot, alone, can be followed.
-        gone, come = next(gap for gap in alignment.gaps if line in gap[0 if forwards else 1])
-        alone = sum(at in gone for at in removed) == 1
-        others = [at for at in others if alone and at in (come if forwards else gone)]
-    return _Link("lowered" if others else ends, others)
+def _where(move: Transition, link: Link, old: Side, new: Side) -> str:
+    if link.how not in (How.MOVED, How.COPIED) or old.path == new.path or move.old is None:
+        return ""
+    return f"from {scope_label(old.scope, move.old)} to {scope_label(new.scope, move.new)}"
 
 
-def _from_the_same_source(here: Piece, line: int, there: Piece, others: list[int]) -> list[int]:
-    assert here.located
-    lines = here.located.read().split(b"\n")
-    margin = lines[line][: len(lines[line]) - len(lines[line].lstrip())]
-    closing = (
-        text for text in lines[line + 1 :] if text.startswith(margin + b"}") and b"loc(" in text
-    )
-    text = next(closing, lines[line]) if lines[line].endswith(b"{") else lines[line]
-    source = next(iter(here.language.source_lines(text)), None)
-    same = Focus(location=Location(*source[:2])).lines(there) if source else None
-    return sorted(set(same or ()) & set(others))
-
-
-def _event(move: Transition, what: str, side: Side, lines: list[int]) -> Event:
+def _event(move: Transition, what: str, side: Side, lines: list[int], where: str) -> Event:
     step, text = move.credit.step, side.piece.text.read().split(b"\n")
     if step.verdict is Status.INPUT:
         what = "input"
     elif move.credit.first_seen:
         what = "gone" if what == "removed" else "first seen"
     shown = tuple(decode(text[at]).strip() for at in lines[:_MOST_LINES])
-    return Event(step, what, shown, side.piece.language)
+    return Event(step, str(what), shown, side.piece.language, len(lines) - len(shown), where)

@@ -58,7 +58,7 @@ class Ledger:
         self.focus = focus
         self.pieces: list[Piece] = []
         self.comparable: list[bool] = []
-        self._numbers: dict[Text, int] = {}
+        self._numbers: dict[Text | Piece, int] = {}
         # Each entry is a piece's number and how many of it came or went.
         self._entries: list[int] = []
         self._times: list[int] = []
@@ -100,8 +100,9 @@ class Ledger:
 
     def _add(self, node: Node | None, sign: int, change: dict[int, int]) -> None:
         for piece, _ in pieces(node) if node else ():
-            text = (self.focus.location and piece.located) or piece.text
-            number = self._numbers.setdefault(text, len(self.pieces))
+            # Two pieces of one text may have different lines in focus.
+            key = piece if self.focus.location or self.focus.trail else piece.text
+            number = self._numbers.setdefault(key, len(self.pieces))
             if number == len(self.pieces):
                 self.pieces.append(piece)
             change[number] = change.get(number, 0) + sign
@@ -111,6 +112,6 @@ def _programs(step: Step, focus: Focus) -> Stage:
     outcome = step.outcome
     after = focus.narrow(outcome.after.root)
     comparable = outcome.comparable and step.verdict is not Status.INPUT
-    if comparable and focus.symbol and after.children:
+    if comparable and focus.label and after.children:
         comparable = bool(focus.narrow(step.before.trusted).children) or step.before.complete
     return Stage(focus.narrow(outcome.baseline), after, comparable)

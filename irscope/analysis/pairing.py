@@ -1,9 +1,10 @@
 """Pairs the pieces of two programs."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from irscope.ir.node import Container, Node, Piece, Scope
+from irscope.ir.node import Container, Node, Piece, Scope, find
 from irscope.ir.revised import revised_keys
 from irscope.ir.sequences import common_pairs
 from irscope.ir.similarity import similarity, text_similarity
@@ -11,6 +12,7 @@ from irscope.ir.wiring import equivalent, shares_values
 
 # In a path, these stand for the first and last lines of a container.
 HEAD, TAIL = "{", "}"
+_SYMBOL = re.compile(rb"@[\w$.-]+")
 _RENAMED = 0.6
 _MOST_COMPARISONS = 400
 
@@ -144,7 +146,7 @@ def _match(old: dict[str, _Place], new: dict[str, _Place]) -> dict[str, str]:
     """For each new key, the old one: by name, then by symbol alone, then by content."""
     if list(old) == list(new):
         return dict(zip(new, old, strict=True))
-    matches = {key: key for key in (HEAD, TAIL) if key in old and key in new}
+    matches = {key: key for key in (HEAD, TAIL) if key in old and key in new} | _renames(old, new)
     for identity in _IDENTITIES:
         taken = set(matches.values())
         waiting: dict[object, list[str]] = {}
@@ -158,6 +160,31 @@ def _match(old: dict[str, _Place], new: dict[str, _Place]) -> dict[str, str]:
     old_left = {key: place[0] for key, place in old.items() if key not in taken}
     new_left = {key: place[0] for key, place in new.items() if key not in matches}
     return matches | _match_by_content(old_left, new_left)
+
+
+def _renames(old: dict[str, _Place], new: dict[str, _Place]) -> dict[str, str]:
+    """A body that only one function had, and only one has, is the same function under any name."""
+    if old.keys() >= new.keys():
+        return {}
+    sides: list[dict[object, list[str]]] = [{}, {}]
+    for own, other, bodies in zip((old, new), (new, old), sides, strict=True):
+        for key, (node, *_) in own.items():
+            is_kept = key in other and other[key][0] is node
+            if isinstance(node, Piece) and node.symbol and node.line_count > 2 and not is_kept:
+                body = _SYMBOL.sub(b"", node.text.read().partition(b"\n")[2])
+                bodies.setdefault((node.op, hash(body)), []).append(key)
+    pairs = ((sides[0].get(body, []), keys) for body, keys in sides[1].items())
+    unique = ((was[0], now[0]) for was, now in pairs if len(was) == len(now) == 1)
+    return {now: was for was, now in unique if now not in old or now == was}
+
+
+def piece_at(root: Container | None, path: Scope) -> Node | None:
+    if not path or path[-1] not in (HEAD, TAIL):
+        return find(root, path)
+    parent = find(root, path[:-1])
+    if not isinstance(parent, Container):
+        return None
+    return parent.head if path[-1] == HEAD else parent.tail
 
 
 def _match_by_content(old: dict[str, Node], new: dict[str, Node]) -> dict[str, str]:

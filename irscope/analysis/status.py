@@ -10,7 +10,7 @@ def status_in(step: Step, focus: Focus) -> Status:
     if step.verdict or focus == EVERYTHING or step.status is Status.UNCHANGED:
         return step.status
     diff = Diff.of_step(step, focus)
-    if not equivalent(diff.old, diff.new) and (not focus.location or any(diff.stats())):
+    if not equivalent(diff.old, diff.new) and (not diff.is_picked or any(diff.stats())):
         return Status.CHANGED
     known = equivalent(focus.narrow(step.before.root), diff.old) and not step.outcome.unknown_result
     return Status.UNCHANGED if known else Status.UNKNOWN

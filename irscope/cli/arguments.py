@@ -190,7 +190,11 @@ def _shared(parser: ArgumentParser) -> None:
     add = group.add_argument
     add("--json", action="store_true", help="print JSON")
     add("--compile", metavar="N|NAME", help="only this program, where the source holds several")
-    add("--scope", metavar="SYMBOL", help="only this function or module")
+    add(
+        "--scope",
+        metavar="TEXT",
+        help="only this function or module: a symbol, a part of one or a glob",
+    )
     add("--loc", metavar="FILE:LINE", help="only the ops that came from this source line")
     files = [
         add("--input", metavar="FILE", help="the program before the first pass, as row 0"),

@@ -6,7 +6,7 @@ from irscope.analysis.pairing import pair_pieces
 from irscope.cli.invocation import Invocation, row_json
 from irscope.errors import IrscopeError
 from irscope.ir.store import decode
-from irscope.render.code import highlighted
+from irscope.render.code import Shortener, highlighted
 from irscope.render.provenance import history_lines
 from irscope.render.text import visible
 from irscope.timeline.step import Step
@@ -29,7 +29,7 @@ def run(invocation: Invocation) -> int:
     if invocation.options.json:
         output.json([{"line": at + 1, "text": text, **_json(credits[at])} for at, text, _ in lines])
         return 0
-    labels = {credit: visible(credit.label) for credit in set(credits)}
+    labels = {credit: visible(credit.story) for credit in set(credits)}
     size, digits = max(map(len, labels.values()), default=0), len(str(len(credits)))
     output.lines(
         [
@@ -48,6 +48,10 @@ def _json(credit: Credit) -> dict[str, object]:
         "pass": None if credit.first_seen else credit.step.name,
         "first_seen": credit.first_seen,
         "certainty": credit.certainty,
+        "origin": {
+            "index": credit.origin.step.index,
+            "pass": None if credit.origin.first_seen else credit.origin.step.name,
+        },
     }
 
 
@@ -66,8 +70,12 @@ def _history(invocation: Invocation, step: Step, line: int) -> int:
     )
     if invocation.options.json:
         invocation.output.json(
-            [row_json(e.step) | {"event": e.what, "lines": e.lines} for e in events]
+            [
+                row_json(e.step) | {"event": e.what, "lines": e.lines, "where": e.where}
+                for e in events
+            ]
         )
     else:
-        invocation.output.lines(line for event in events for line in history_lines(event))
+        shortener = Shortener(invocation.timeline.library.aliases)
+        invocation.output.lines(line for e in events for line in history_lines(e, shortener))
     return 0

@@ -54,7 +54,7 @@ def browse(
     from irscope.tui.state import Searching, State
 
     state = State(
-        load_theme(options.theme), invocation.focus, raw=options.raw, search=Searching(query)
+        load_theme(options.theme), invocation.asked_focus, raw=options.raw, search=Searching(query)
     )
     state.wanted_compile = options.compile or ""
     state.other_run, state.against_other_run = against, against is not None

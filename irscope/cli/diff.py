@@ -52,7 +52,7 @@ def run(invocation: Invocation) -> int:
     output.lines([[(visible(title), "strong"), (" ", ""), *verdict, *counts]])
     for said in messages if has_stopped else ():
         output.lines([(visible(line), "error")] for line in said.split("\n")[:_MESSAGE_LINES])
-    if any(stats) or diff.focus.location:
+    if any(stats) or diff.is_picked:
         print_document(output, document, locations=options.locations, raw=options.raw)
     return 0
 
@@ -83,6 +83,10 @@ def _line_json(row: Row) -> dict[str, object]:
         "new": pair.new.line + row.new + 1 if pair.new and row.new >= 0 else None,
         "text": " " * side.indent + lines_of(side.piece.text).text(row.line),
     }
+    if not row.is_old and (arrival := row.section.diff.transfer.arrivals.get(row.new)):
+        line["old"] = arrival.side.line + arrival.line + 1
+    elif not row.is_old and pair.old and row.new in alignment.copied:
+        line["old"] = pair.old.line + alignment.copied[row.new] + 1
     if not row.is_old and row.new in alignment.rewired:
         line["operands"] = alignment.rewired[row.new]
     return line

@@ -28,6 +28,17 @@ class Invocation:
 
     @cached_property
     def focus(self) -> Focus:
+        """With its scope followed through the timeline."""
+        if not self.options.scope:
+            return self.asked_focus
+        from irscope.analysis.following import following_symbol
+
+        focus = following_symbol(self.asked_focus, self.timeline, self.checkpoint)
+        focus.check(self.timeline)
+        return focus
+
+    @cached_property
+    def asked_focus(self) -> Focus:
         symbol, location = self.options.scope, self.options.loc
         return Focus(
             symbol and symbol.removeprefix("@"), None, location and Location.parse(location)
@@ -74,7 +85,7 @@ class Invocation:
             self.output.note(f"and {len(timeline.notices) - _MOST_NOTICES} more like that")
         if self.options.compile:
             timeline = timeline.only(self.options.compile)
-        self.focus.check(timeline)
+        self.asked_focus.check(timeline)
         return timeline
 
     def report_problems(self, timeline: Timeline) -> None:

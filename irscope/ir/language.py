@@ -66,6 +66,7 @@ class Language(ABC):
     suffix: str
     comment: str
     root_op: str
+    symbol_use = b"@"  # what stands before the name of a function that is called
     locations_flag: str  # what makes a compiler print source locations
     # Ops that print under a shorter name.
     short_names: Mapping[str, str] = MappingProxyType({})

@@ -18,6 +18,7 @@ from irscope.ir.node import Scope
 class Section:
     diff: PieceDiff
     label: str
+    sources: str = ""  # for example "from @main", where lines came from other scopes
 
 
 class Code(NamedTuple):
@@ -87,8 +88,8 @@ def fold_of(blocks: Sequence[Block]) -> Fold:
     spans = [block.span for block in blocks if isinstance(block, Code)]
     lines = sum(span.size for span in spans)
     counted = [
-        f"{count:,} {kind.value}"
-        for kind in (Kind.REWIRED, Kind.MOVED)
+        f"{count:,} {kind.value.replace('_from', ' away')}"
+        for kind in (Kind.REWIRED, Kind.MOVED, Kind.COPIED, Kind.MOVED_FROM)
         if (count := sum(span.size for span in spans if span.kind is kind))
     ]
     noun = "line" if lines == 1 else "lines"

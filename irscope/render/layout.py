@@ -26,9 +26,11 @@ from irscope.timeline.step import scope_label
 
 EDITS = frozenset({Kind.ADDED, Kind.REMOVED, Kind.EDITED})
 CHANGES = frozenset(Kind) - {Kind.SAME}
+_ALL = frozenset([*CHANGES])  # with what was carried from or to another place, which else folds
 # With more rewired and moved lines than fill a few screens, they would bury the edits.
 _MOST_REWIRED_SHOWN = 200
 _FEWEST_GROUPED = 3
+_MOST_SOURCES = 3
 
 
 class Layout(NamedTuple):
@@ -51,7 +53,7 @@ def lay_out(
         return Document(list(_whole(diff, checkpoint)), last_line=last_line)
     sections, rows = [], 0
     for piece in diff.piece_diffs(checkpoint):
-        if changed := sum(piece.stats):
+        if changed := sum(piece.stats) or len(piece.transfer.departures):
             sections.append(_section(diff, piece))
             rows += changed
         if first_rows is not None and rows > first_rows:
@@ -59,7 +61,7 @@ def lay_out(
     stats = [section.diff.stats for section in sections]
     buried = sum(s.rewired + s.moved for s in stats) > _MOST_REWIRED_SHOWN
     edits_only = buried and not layout.full and any(s.added or s.removed for s in stats)
-    kinds = EDITS if edits_only else CHANGES
+    kinds = _ALL if layout.full else EDITS if edits_only else CHANGES
     blocks: list[Block] = []
     for group in (
         [[s] for s in sections] if layout.full or first_rows else _grouped(sections, checkpoint)
@@ -75,7 +77,7 @@ def lay_out(
                     partial(_repeats, group[1:], kinds, layout.context),
                 )
             )
-    if first_rows is None and not diff.focus.location:
+    if first_rows is None and not diff.is_picked:
         rest = partial(
             _rest,
             diff,
@@ -93,7 +95,13 @@ def lay_out(
 
 def _section(diff: Diff, piece: PieceDiff) -> Section:
     roots = (diff.new, diff.old) if piece.pair.new else (diff.old,)
-    return Section(piece, scope_label(piece.pair.side.scope, *roots))
+    scopes = dict.fromkeys(arrival.side.scope for arrival in piece.transfer.arrivals.values())
+    sources = ", ".join(scope_label(scope, diff.old) for scope in list(scopes)[:_MOST_SOURCES])
+    return Section(piece, scope_label(piece.pair.side.scope, *roots), sources and f"from {sources}")
+
+
+def _was_carried(span: Span) -> bool:
+    return span.kind not in EDITS and min(span.old, span.new) < 0
 
 
 def _whole(diff: Diff, checkpoint: Checkpoint) -> Iterator[Block]:
@@ -101,7 +109,10 @@ def _whole(diff: Diff, checkpoint: Checkpoint) -> Iterator[Block]:
         if pair.new:
             checkpoint("")
             section = _section(
-                diff, PieceDiff(pair, diff.focus, raw=diff.raw, checkpoint=checkpoint)
+                diff,
+                PieceDiff(
+                    pair, diff.focus, raw=diff.raw, checkpoint=checkpoint, transfers=diff.transfers
+                ),
             )
             for span in section.diff.chosen_spans():
                 if span.kind is Kind.EDITED:
@@ -113,12 +124,12 @@ def _whole(diff: Diff, checkpoint: Checkpoint) -> Iterator[Block]:
 def _section_blocks(
     section: Section, kinds: frozenset[Kind], context: int, note: str = ""
 ) -> list[Block]:
-    blocks: list[Block] = [Heading(section, note)]
-    if section.diff.focus.location:
+    blocks: list[Block] = [Heading(section, note or section.sources)]
+    if section.diff.is_picked:
         return blocks + [Code(section, span) for span in section.diff.chosen_spans()]
     quiet: list[Code] = []
     for span in section.diff.spans():
-        if span.kind in kinds:
+        if span.kind in kinds and (kinds is _ALL or not _was_carried(span)):
             if quiet:
                 blocks += _context(quiet, context if len(blocks) > 1 else 0, context)
                 quiet = []

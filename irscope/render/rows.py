@@ -22,6 +22,7 @@ _SIGNS = {
     Kind.REWIRED: ("~", "rewired", ""),
     Kind.MOVED_FROM: ("<", "moved", "moved_line"),
     Kind.MOVED: (">", "moved", "moved_line"),
+    Kind.COPIED: ("»", "moved", "moved_line"),
 }
 
 

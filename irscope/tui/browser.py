@@ -4,10 +4,12 @@ import gc
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
 from irscope.analysis.compare import Comparison, counterpart_compile
+from irscope.analysis.focus import Focus
 from irscope.analysis.status import status_in
 from irscope.errors import IrscopeError
 from irscope.render.code import Shortener
@@ -164,10 +166,29 @@ class Browser:
 
     def _show(self, timeline: Timeline, selected: Step | None) -> None:
         state = self.state
+        self._follow_again(timeline)
         state.timeline, state.shortener = timeline, Shortener(timeline.library.aliases)
         state.passes, state.compared, state.values = state.passes.for_another_timeline(), {}, {}
         state.passes.rebuild(timeline, Entry(selected) if selected else None, show_kept=True)
         self.lanes.tool.cancel()
+
+    def _follow_again(self, timeline: Timeline) -> None:
+        """A trail is made of one run's pieces. A symbol can be found in the next."""
+        focus = self.state.focus = replace(self.state.focus, trail=None)
+        if focus.symbol and timeline.finished:
+            from irscope.analysis.following import following_symbol
+
+            self.lanes.task.run(partial(following_symbol, focus, timeline), self.refocus)
+
+    def refocus(self, focus: Focus) -> None:
+        state, was = self.state, self.state.passes.current
+        state.focus, state.messages, state.passes = (
+            focus,
+            False,
+            state.passes.for_another_timeline(),
+        )
+        if state.timeline:
+            state.passes.rebuild(state.timeline, Entry(was.step) if was else None)
 
     def refresh(self, patience: float = 0.0) -> None:
         """Start whatever work the state calls for, and take in what is ready."""

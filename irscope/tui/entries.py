@@ -32,7 +32,7 @@ class Entry(NamedTuple):
         return self.rewrite.index if self.rewrite else 0
 
     def narrowed(self, focus: Focus) -> Focus:
-        return focus if self.scope is None else Focus(focus.symbol, self.scope, focus.location)
+        return focus if self.scope is None else replace(focus, path=self.scope)
 
     def diff(self, focus: Focus, *, raw: bool = False) -> Diff:
         if self.rewrite:
@@ -53,7 +53,6 @@ class PassList:
     # Filled in from the background.
     statuses: dict[Entry, Status] = field(default_factory=dict)
     stats: dict[Entry, Stats] = field(default_factory=dict)
-    symbols: dict[Step, str] = field(default_factory=dict)
     changed: int | None = None  # how many passes did, once all are known
     longest_name: int = 0
 
@@ -99,10 +98,8 @@ class PassList:
         step, wanted = entry.step, self.filter.lower()
         if self.hide_unchanged and self.status(entry) is Status.UNCHANGED:
             return False
-        if wanted and wanted in step.name.lower():
-            return True
         if wanted:
-            return wanted in (entry.label if entry.is_child else self.symbols.get(step, "")).lower()
+            return wanted in step.name.lower()
         return entry.is_child or not is_idle_wrapper(step)
 
     def scroll_to_selection(self, height: int) -> None:
@@ -113,6 +110,4 @@ class PassList:
         self.top = max(0, min(self.top, len(self.entries) - height))
 
     def for_another_timeline(self) -> PassList:
-        return replace(
-            self, entries=[], children={}, statuses={}, stats={}, symbols={}, changed=None
-        )
+        return replace(self, entries=[], children={}, statuses={}, stats={}, changed=None)

@@ -43,7 +43,8 @@ def _type(browser: Browser, key: str, typed: str | None) -> None:
     elif typed:
         prompt.insert(typed)
     elif key in ("up", "down"):
-        moving.step(browser, 1 if key == "down" else -1)
+        rows = 1 if key == "down" else -1
+        state.overlay.move(rows) if state.overlay else moving.step(browser, rows)
     else:
         prompt.edit(key)
 

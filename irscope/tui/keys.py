@@ -12,6 +12,7 @@ from irscope.tui.actions import (
     labs,
     locating,
     moving,
+    pinning,
     searching,
     tools,
     viewing,
@@ -108,7 +109,7 @@ KEYS = {
         _pair("n N", "next and previous match, on into other passes", searching.next_match),
         _key("Ctrl+R", "automatic, literal or regex", searching.cycle_mode, "ctrl+r"),
         _key("Ctrl+N", "let value names match any value", searching.toggle_any_names, "ctrl+n"),
-        _key("&", "filter the list by pass or function", moving.filter_list),
+        _key("&", "filter the list by pass", moving.filter_list),
         _key("@", "only the ops from one source line", locating.ask_location),
         _key("u", "hide unchanged passes", viewing.hide_unchanged),
     ],
@@ -126,6 +127,8 @@ KEYS = {
         _key("T", "next theme", viewing.next_theme),
     ],
     "Investigate": [
+        _key("f", "follow this op or function through every pass", pinning.pin_line),
+        _key("F", "choose a function to follow", pinning.pick_symbol),
         _key("m", "mark this pass as the base of the diff", viewing.mark),
         _toggle("B", "blame: the pass that made each line", "blame"),
         _key("o", "go to the pass that made this line", investigating.go_to_origin),
@@ -162,7 +165,7 @@ SIGNS = {
     "● · ? ✗": "a pass changed, did not, is not known to, failed",
     "▸ ! ≠ ◆": "several scopes; messages; unlike other run; mark",
     "+ - ~": "a line added, removed, or given another operand",
-    "< >": "a line moved from here, and to here",
+    "< > »": "a line moved from here, to here, or was copied here",
 }
 ACTIONS = {name: act for group in KEYS.values() for b in group for name, act in b.actions.items()}
 # An overlay covers the panes, so only keys that act on it, or on the whole app, get through.
@@ -197,6 +200,7 @@ def footer_hints(state: State) -> list[tuple[str, str]]:
             ("Tab", "passes"),
             ("]", "next hunk"),
             ("Enter", "open"),
+            ("f", "follow"),
             ("H", "history"),
             ("B", "blame"),
             ("y", "copy"),

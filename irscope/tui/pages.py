@@ -78,9 +78,9 @@ def pages(
     entry, step = spec.entry, spec.entry.step
     title = f"{step.index} {step.name}"
     if spec.messages:
-        said = message_tree(step)
+        said = message_tree(step, spec.focus)
         document = lay_out(Diff(said, said), Layout(whole=True), checkpoint)
-        caption = "messages" if step.messages else "no messages"
+        caption = "messages" if said.children else "no messages"
         yield Page(
             spec, title, caption, document, "", _notes(entry), Stats(), is_listing=True, ops={}
         )

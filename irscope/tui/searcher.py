@@ -20,7 +20,7 @@ class Searcher:
         self._asked: object = None
         self._answered = False
         self._ledger: Ledger | None = None
-        self._said: Ledger | None = None
+        self._said: tuple[Focus, Ledger] | None = None
         self.when_done: Callable[[], None] | None = None
 
     def ledger(self, timeline: Timeline, focus: Focus, checkpoint: Checkpoint) -> Ledger:
@@ -29,10 +29,10 @@ class Searcher:
             ledger = self._ledger = Ledger(timeline, focus, checkpoint)
         return ledger
 
-    def _message_ledger(self, timeline: Timeline, checkpoint: Checkpoint) -> Ledger:
-        if self._said is None or self._said.timeline is not timeline:
-            self._said = message_ledger(timeline, checkpoint)
-        return self._said
+    def _message_ledger(self, timeline: Timeline, focus: Focus, checkpoint: Checkpoint) -> Ledger:
+        if self._said is None or self._said[0] != focus or self._said[1].timeline is not timeline:
+            self._said = focus, message_ledger(timeline, focus, checkpoint)
+        return self._said[1]
 
     def sync(self) -> None:
         state, searching = self._state, self._state.search
@@ -54,7 +54,7 @@ class Searcher:
 
         def work(checkpoint: Checkpoint) -> Search:
             if messages:
-                ledger = self._message_ledger(timeline, checkpoint)
+                ledger = self._message_ledger(timeline, focus, checkpoint)
             else:
                 ledger = self.ledger(timeline, focus, checkpoint)
             found = search(

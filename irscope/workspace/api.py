@@ -12,12 +12,14 @@ from functools import cache
 from irscope.analysis import ledger
 from irscope.analysis.diff import Diff
 from irscope.analysis.focus import Focus, Location
+from irscope.analysis.following import following_symbol
 from irscope.analysis.ledger import Ledger
 from irscope.analysis.query import Mode, Query
 from irscope.analysis.search import Search, search
 from irscope.analysis.status import status_in
 from irscope.errors import IrscopeError
 from irscope.ir.store import decode
+from irscope.progress import unattended
 from irscope.timeline.certainty import Certainty
 from irscope.timeline.step import Step
 from irscope.timeline.timeline import Timeline
@@ -162,6 +164,7 @@ def load(
         timeline = opening.load(opening.source_for(Request((os.fspath(path),))))
         timeline = timeline if compile is None else timeline.only(compile)
         timeline.read_all()  # the compiler may be run again before the caller asks anything
+        focus = following_symbol(focus, timeline, unattended)
         focus.check(timeline)
     return Passes(timeline, focus)
 

@@ -152,16 +152,18 @@ class Namesakes:
 
     @cached_property
     def _parents(self) -> dict[Event, set[tuple[str, ...]]]:
-        """For each pass, where the ops that it ran on are nested, of those not in doubt."""
-        parents = defaultdict(set)
+        """For each pass, where the ops that it ran on surely are nested, or all may be."""
+        possible: dict[Event, list[set[tuple[str, ...]]]] = defaultdict(list)
         for name, event, node in self._stretch.firsts():
             named = self._index.named(name)
             if node and len(named) > 1:
-                named = [
-                    s for s in named if signature(self._known(s)) == signature(comparable(node))
-                ]
-            if len(named) == 1:
-                parents[event].add(self._kinds(named[0])[:-1])
+                first_line = signature(comparable(node))
+                named = [s for s in named if signature(self._known(s)) == first_line]
+            possible[event] += [{self._kinds(scope)[:-1] for scope in named}] * bool(named)
+        parents = defaultdict(set)
+        for event, choices in possible.items():
+            sure = set().union(*(nestings for nestings in choices if len(nestings) == 1))
+            parents[event] = sure or (set.intersection(*choices) if choices[1:] else set())
         return parents
 
     def _kinds_of(self, scope: Scope) -> tuple[str, ...]:

@@ -79,7 +79,10 @@ class TreeReader:
                     "in this program, as --split-input-file leaves; --all-files keeps them"
                 )
         if claim_one_counter(entries):
-            if not self._all_files:
+            # Below the root, two ops whose names differ only in a slash can do the same.
+            if not self._all_files and claim_one_counter(
+                [e for e in entries if not e.counters[1:]]
+            ):
                 raise IrscopeError(f"{self._root}: {_MIXED}; --all-files shows them as they are")
             notices.append(_MIXED)
         known, self._dumps = self._dumps, {}

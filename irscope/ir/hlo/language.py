@@ -18,6 +18,7 @@ class _Hlo(Language):
     suffix = ".hlo"
     comment = "/*"
     root_op = MODULE
+    symbol_use = b"=%"
     locations_flag = "metadata on its instructions"
     after_all_flag = "--xla_dump_hlo_pass_re=.+"
     # Computations have the same sigil as values. A signature names its parameters without one.

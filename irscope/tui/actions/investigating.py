@@ -49,7 +49,8 @@ def show_history(browser: Browser) -> None:
     def show(events: list[Event]) -> None:
         items, start, current = list[Item](), 0, browser.state.passes.current
         for event in events:
-            title, *lines = history_lines(event)
+            assert browser.state.shortener
+            title, *lines = history_lines(event, browser.state.shortener)
             start = len(items) if current and event.step.index <= current.step.index else start
             items += [Item(title, partial(_go, browser, event)), *map(Item, lines), Item([])]
         browser.state.overlay = ListOverlay("history of this line", items, start)

@@ -1,8 +1,9 @@
 """From a source line or an error to the ops that came from there."""
 
-from irscope.analysis.focus import Focus, Location
+from dataclasses import replace
+
+from irscope.analysis.focus import Location
 from irscope.tui.browser import Browser
-from irscope.tui.entries import Entry
 from irscope.tui.prompt import Prompt
 
 
@@ -14,23 +15,11 @@ def ask_location(browser: Browser) -> None:
 
 
 def narrow_to(browser: Browser, location: Location | None) -> None:
-    state, timeline = browser.state, browser.state.timeline
-    focus = Focus(state.focus.symbol, None, location)
-
-    def apply(_checked: None = None) -> None:
-        was = state.passes.current
-        state.focus, state.messages, state.passes = (
-            focus,
-            False,
-            state.passes.for_another_timeline(),
-        )
-        if state.timeline:
-            state.passes.rebuild(state.timeline, Entry(was.step) if was else None)
-
+    timeline, focus = browser.state.timeline, replace(browser.state.focus, location=location)
     if location is None or timeline is None or ensure_locations(browser):
-        apply()
+        browser.refocus(focus)
     else:
-        browser.lanes.task.run(lambda _checkpoint: focus.check(timeline), apply)
+        browser.lanes.task.run(lambda _: focus.check(timeline), lambda _: browser.refocus(focus))
 
 
 def ensure_locations(browser: Browser) -> bool:

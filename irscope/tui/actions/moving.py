@@ -130,25 +130,12 @@ def go_to(browser: Browser) -> None:
 
 
 def filter_list(browser: Browser) -> None:
-    passes, timeline = browser.state.passes, browser.state.timeline
-
     def change(text: str) -> None:
         browser.state.passes.filter = text
         browser.relist()
 
-    def scope_names(checkpoint: Checkpoint) -> None:
-        """A pass on the whole module goes by the scopes that it changed."""
-        for step in timeline or ():
-            if step not in passes.symbols:
-                checkpoint("")
-                changed = (pair.side.scope for pair in Entry(step).diff(browser.state.focus).pairs)
-                scopes = {*step.scopes, *changed} - {()}
-                passes.symbols[step] = "\n".join(map(step.scope_label, scopes))
-
-    browser.lanes.task.run(scope_names, lambda _: browser.relist())
-    browser.state.prompt = Prompt(
-        "filter by pass or function:", passes.filter, change, change, lambda: change("")
-    )
+    typed = browser.state.passes.filter
+    browser.state.prompt = Prompt("filter by pass:", typed, change, change, lambda: change(""))
 
 
 def jump_back(browser: Browser) -> None:

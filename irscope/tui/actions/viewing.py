@@ -1,5 +1,6 @@
 """Changing what the panes show."""
 
+from irscope.analysis.focus import Focus
 from irscope.errors import IrscopeError
 from irscope.render.theme import load_theme, theme_files
 from irscope.tui.actions.locating import ensure_locations, narrow_to
@@ -94,6 +95,8 @@ def clear(browser: Browser) -> None:
         set_query(browser, "")
     elif state.focus.location:
         narrow_to(browser, None)
+    elif state.focus.label:
+        browser.refocus(Focus())
     elif state.passes.filter:
         state.passes.filter = ""
         browser.relist()

@@ -35,7 +35,7 @@ def search_bar(state: State, width: int) -> list[Line]:
         line.append((visible(query.text), "strong"))
     elif not state.focus.location:
         line.append((f"search the {'messages' if state.messages else 'IR'} of every pass", "muted"))
-    line += [(f" in @{visible(state.focus.symbol or '')}", "warning")] * bool(state.focus.symbol)
+    line += [(f" following {visible(state.focus.label)}", "warning")] * bool(state.focus.label)
     line += [(f" from {visible(str(state.focus.location))}", "warning")] * bool(
         state.focus.location
     )

@@ -154,7 +154,7 @@ class _Drawer:
         halves = [
             self._side(row, is_old, self._own_gutter(row, is_old), size)
             if self._painter.number(row, is_old).strip()
-            or (row.kind is Kind.MOVED and row.section.diff.pair.moved)
+            or (row.kind is Kind.MOVED and row.old >= 0 and row.section.diff.pair.moved)
             else []
             for is_old, size in zip((True, False), sizes, strict=True)
         ]
@@ -203,5 +203,12 @@ class _Drawer:
         if row.is_old:
             return [(" " * size, "")]
         credit = credits[row.side.line + row.new]
+        origin = f" ←{credit.origin.step.index}" * (credit.origin.step is not credit.step)
         role = "accent" if credit.step is self._page.spec.entry.step else "muted"
-        return fit([(" " + shorten(visible(credit.label), size - 1), role)], size)
+        return fit(
+            [
+                (" " + shorten(visible(credit.label), size - 1 - len(origin)), role),
+                (origin, "muted"),
+            ],
+            size,
+        )

@@ -5,8 +5,9 @@ import re
 
 import pytest
 
-from irscope.analysis.diff import Diff, Kind, PieceDiff, Stats
+from irscope.analysis.diff import Diff
 from irscope.analysis.pairing import pair_pieces
+from irscope.analysis.piece_diff import Kind, PieceDiff, Stats
 from irscope.ir.library import Library
 from irscope.ir.mlir.language import MLIR
 from irscope.ir.node import pieces, text_blocks

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import pcre2
 
-from irscope.analysis.diff import PieceDiff, align_pair
 from irscope.analysis.focus import Focus, Location
 from irscope.analysis.pairing import Pair, Side, pair_pieces
+from irscope.analysis.piece_diff import PieceDiff, align_pair
 from irscope.analysis.transfers import Transfers
 from irscope.ir.language import MASK
 from irscope.ir.node import Container, Scope

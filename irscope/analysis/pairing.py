@@ -164,13 +164,14 @@ def _match(old: dict[str, _Place], new: dict[str, _Place]) -> dict[str, str]:
 
 def _renames(old: dict[str, _Place], new: dict[str, _Place]) -> dict[str, str]:
     """A body that only one function had, and only one has, is the same function under any name."""
-    if old.keys() >= new.keys():
+    sizes = {new[key][0].line_count for key in new.keys() - old.keys()} - {1, 2}
+    if not sizes:
         return {}
     sides: list[dict[object, list[str]]] = [{}, {}]
     for own, other, bodies in zip((old, new), (new, old), sides, strict=True):
         for key, (node, *_) in own.items():
             is_kept = key in other and other[key][0] is node
-            if isinstance(node, Piece) and node.symbol and node.line_count > 2 and not is_kept:
+            if isinstance(node, Piece) and node.symbol and node.line_count in sizes and not is_kept:
                 body = _SYMBOL.sub(b"", node.text.read().partition(b"\n")[2])
                 bodies.setdefault((node.op, hash(body)), []).append(key)
     pairs = ((sides[0].get(body, []), keys) for body, keys in sides[1].items())

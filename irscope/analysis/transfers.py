@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from irscope.analysis.alignment import Alignment
 from irscope.analysis.dataflow import Graph, Source, Tracer
+from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.pairing import Pair, Side, pair_pieces
 from irscope.ir.node import Container, Piece, Scope
 from irscope.ir.store import decode
@@ -39,7 +40,9 @@ class Transfers:
         old: Container | None,
         pairs: Sequence[Pair],
         align: Callable[[Pair, Checkpoint], Alignment],
+        focus: Focus = EVERYTHING,
     ) -> None:
+        self._focus = focus
         self._old, self._pairs, self._align = old, pairs, align
         self._made = [p.new for p in pairs if p.new and not p.old and _has_body(p.new)]
         self._outlined: tuple[dict[Scope, dict[int, Arrival]], dict[Scope, set[int]]] | None = None
@@ -64,7 +67,8 @@ class Transfers:
                 alignment, graph = self._align(pair, checkpoint), _graph(pair.old.piece)
                 origins = alignment.origins()
                 kept = {old for new, old in enumerate(origins) if new not in alignment.rewired}
-                lines = (at for at in range(1, len(graph.lines)) if at not in kept)
+                chosen = self._focus.lines(pair.old.piece) if self._focus.trail else None
+                lines = set(range(1, len(graph.lines)) if chosen is None else chosen) - kept
                 sides.append(pair.old)
                 sources.append(
                     Source(graph, {at for at in lines if graph.lines[at] in texts}, set())

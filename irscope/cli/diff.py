@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from irscope.analysis.diff import Diff, Kind, Stats
+from irscope.analysis.diff import Diff
+from irscope.analysis.piece_diff import Kind, Stats
 from irscope.analysis.status import status_in
 from irscope.cli.invocation import Invocation
 from irscope.cli.printing import print_document

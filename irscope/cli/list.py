@@ -2,7 +2,8 @@
 
 from itertools import groupby, starmap
 
-from irscope.analysis.diff import Diff, Stats
+from irscope.analysis.diff import Diff
+from irscope.analysis.piece_diff import Stats
 from irscope.analysis.status import status_in
 from irscope.cli.invocation import Invocation, row_json
 from irscope.cli.output import header, heading

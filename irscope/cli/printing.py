@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache, partial
 
-from irscope.analysis.diff import Kind
+from irscope.analysis.piece_diff import Kind
 from irscope.cli.output import Output
 from irscope.forked import on_both_cores
 from irscope.ir.store import decode

@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from irscope.analysis.diff import Kind, PieceDiff, Span
 from irscope.analysis.pairing import Side
+from irscope.analysis.piece_diff import Kind, PieceDiff, Span
 from irscope.ir.node import Scope
 
 

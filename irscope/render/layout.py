@@ -5,8 +5,9 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from irscope.analysis.diff import Diff, Kind, PieceDiff, Span
+from irscope.analysis.diff import Diff
 from irscope.analysis.pairing import Pair, pair_pieces
+from irscope.analysis.piece_diff import Kind, PieceDiff, Span
 from irscope.ir.node import Scope
 from irscope.ir.store import encode
 from irscope.ir.wiring import masked

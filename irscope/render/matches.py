@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from irscope.analysis.diff import Kind
+from irscope.analysis.piece_diff import Kind
 from irscope.analysis.query import Matcher
 from irscope.progress import Checkpoint
 from irscope.render.document import Block, Code, Document, Fold, Place

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from irscope.analysis.diff import Kind, Stats
 from irscope.analysis.pairing import Side
+from irscope.analysis.piece_diff import Kind, Stats
 from irscope.analysis.query import Matcher
 from irscope.ir.store import Text
 from irscope.render.code import Shortener, changed_words, highlighted, name_marks

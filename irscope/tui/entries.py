@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from irscope.analysis.diff import Diff, Stats
+from irscope.analysis.diff import Diff
 from irscope.analysis.focus import Focus
+from irscope.analysis.piece_diff import Stats
 from irscope.ir.node import Scope
 from irscope.render.summary import is_idle_wrapper
 from irscope.timeline.step import Status, Step

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from irscope.analysis.diff import Stats
+from irscope.analysis.piece_diff import Stats
 from irscope.bounded import BoundedCache
 from irscope.progress import Checkpoint
 from irscope.render.document import Place

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from irscope.analysis.blame import Credit, blame, credits_on
 from irscope.analysis.compare import Compared
-from irscope.analysis.diff import Diff, Stats
+from irscope.analysis.diff import Diff
 from irscope.analysis.focus import Focus
 from irscope.analysis.messages import message_tree
 from irscope.analysis.pairing import HEAD
+from irscope.analysis.piece_diff import Stats
 from irscope.ir.node import Container, find
 from irscope.progress import Checkpoint
 from irscope.readers.messages import Severity

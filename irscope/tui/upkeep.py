@@ -6,8 +6,8 @@ from functools import partial
 from typing import TypeVar
 
 from irscope.analysis.compare import Comparison, compare, counterpart_compile
-from irscope.analysis.diff import Stats
 from irscope.analysis.focus import Focus
+from irscope.analysis.piece_diff import Stats
 from irscope.analysis.status import status_in
 from irscope.progress import Checkpoint
 from irscope.timeline.step import Status

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from irscope.analysis.diff import Kind, PieceDiff
 from irscope.analysis.pairing import pair_pieces
+from irscope.analysis.piece_diff import Kind, PieceDiff
 from irscope.ir.node import Container
 from irscope.ir.store import decode
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from irscope.analysis.diff import Kind
+from irscope.analysis.piece_diff import Kind
 from irscope.errors import IrscopeError
 from irscope.progress import Checkpoint
 from irscope.render.document import Fold, Row

@@ -1,6 +1,6 @@
 """The centre pane: the diff, the program or the messages."""
 
-from irscope.analysis.diff import Kind
+from irscope.analysis.piece_diff import Kind
 from irscope.render.document import Fold, Heading, Place, Row
 from irscope.render.piece_lines import lines_of
 from irscope.render.rows import (

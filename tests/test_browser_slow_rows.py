@@ -66,7 +66,7 @@ def test_the_place_in_the_code_survives_stepping_to_a_slow_row(tree):
 
 def test_work_done_in_a_child_gives_the_same_screens(tree, monkeypatch):
     def screens():
-        monkeypatch.setattr("irscope.analysis.diff._alignments", pager.BoundedCache(10**6))
+        monkeypatch.setattr("irscope.analysis.piece_diff._alignments", pager.BoundedCache(10**6))
         monkeypatch.setattr("irscope.analysis.diff._op_counts", pager.BoundedCache(10**6))
         with Headless(tree, size=(200, 12)) as browser:
             return [browser.submit(":", row) for row in ("15", "28")]

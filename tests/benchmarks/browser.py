@@ -49,8 +49,8 @@ def bare_repaint():
         )
 
 
-def stepping(source, first=1, steps=28):
-    with Timed(source) as terminal:
+def stepping(source, first=1, steps=28, options=()):
+    with Timed(*options, source) as terminal:
         terminal.until(LIST_SHOWN)
         terminal.send(f":{first}\r")
         terminal.rest()

@@ -126,7 +126,7 @@ _RUSTC = Family(
     advice="does the command generate code?",
     # With several units, threads tear each other's lines.
     printing=tuple(("-Ccodegen-units=1", f"-Cllvm-args={' '.join(f)}") for f in _LLVM_PRINTING),
-    locations=("-Cdebuginfo=line-tables-only", f"-Cllvm-args={_MODULE_SCOPE}"),
+    locations=("-Cdebuginfo=1", f"-Cllvm-args={_MODULE_SCOPE}"),
     sources=re.compile(r"\.rs$"),
     records_printing=ALWAYS,  # both flags go into a crate's hash
     is_confinable=True,

@@ -154,9 +154,7 @@ def history(source, row):
 def after_compiler_exit(folder, compiler, source, pipeline, runs=9):
     """From the exit of the compiler, which a wrapper records, to the edit being on screen."""
     wrapper, edited, stamp = folder / "timed-opt", folder / "edited.mlir", folder / "exited"
-    wrapper.write_text(
-        f'#!/bin/sh\n{compiler} "$@"\ncase "$*" in *print-ir*) date +%s.%N > {stamp};; esac\n'
-    )
+    wrapper.write_text(f'#!/bin/sh\n{compiler} "$@"\ndate +%s.%N > {stamp}\n')
     wrapper.chmod(0o755)
     edited.write_text(source.read_text())
     times = []

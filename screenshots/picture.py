@@ -39,7 +39,8 @@ def picture(screen):
         for x in range(screen.columns):
             cell = screen.buffer[y][x]
             ink, ground = _colour(cell.fg, _INK), _colour(cell.bg, _GROUND)
-            ink, ground = (ground, ink) if cell.reverse else (ink, ground)
+            has_cursor = not screen.cursor.hidden and (x, y) == (screen.cursor.x, screen.cursor.y)
+            ink, ground = (ground, ink) if cell.reverse or has_cursor else (ink, ground)
             box = (x * width, y * height, (x + 1) * width - 1, (y + 1) * height - 1)
             draw.rectangle(box, ground)
             _glyph(draw, cell, box, ink)

@@ -44,6 +44,7 @@ class Headless:
     def draw(self):
         self.browser.refresh()
         self.frame = compose(self.browser, *self.size)
+        assert not self.browser.bugs, "".join(self.browser.bugs.values())
         assert len(self.frame.lines) == self.size[1]
         assert {line_width(line) for line in self.frame.lines} == {self.size[0]}
         return "\n".join(map(plain, self.frame.lines))
@@ -63,7 +64,8 @@ class Headless:
             time.sleep(0.002)
 
     def hit(self, key):
-        inputs.press(self.browser, {" ": "space"}.get(key, key), key if len(key) == 1 else None)
+        name, character = {" ": "space"}.get(key, key), key if len(key) == 1 else None
+        self.browser.guarded(lambda: inputs.press(self.browser, name, character))
 
     def press(self, *keys):
         """Each argument is one character, or Textual's name for a key."""
@@ -96,9 +98,18 @@ class Headless:
 
     @property
     def cursor_line(self):
-        y = self.frame.code_rows.index(self.state.view.cursor) + self.frame.body.start
-        columns = self.frame.code_columns
-        return plain(self.frame.lines[y])[columns.start : columns.stop]
+        frame, columns = self.frame, self.frame.code_columns
+        own = [y for y in frame.body if frame.code_row(y) == self.state.view.cursor]
+        return "\n".join(plain(frame.lines[y])[columns.start : columns.stop] for y in own)
+
+    def find(self, text):
+        """The column and the row at which it is on the screen."""
+        y, line = next(row for row in enumerate(self.text.split("\n")) if text in row[1])
+        return line.index(text), y
+
+    def mouse(self, action, *arguments, **options):
+        self.browser.guarded(lambda: action(self.browser, self.frame, *arguments, **options))
+        return self.wait()
 
     def go_to_line(self, text):
         self.state.in_code = True

@@ -5,8 +5,7 @@ import re
 
 import pytest
 
-from irscope.tui import inputs
-from irscope.tui.keys import ACTIONS
+from irscope.tui import mouse
 from irscope.workspace.labs import BUNDLED, DEMO
 from tests.headless import Headless
 from tests.support import CASES, MATMUL, dump_log, dump_tree, tool
@@ -193,13 +192,13 @@ def test_copy_save_and_edit(demo, tmp_path, monkeypatch):
 
 def test_the_mouse(demo):
     top = demo.frame.body.start
-    inputs.click(demo.browser, demo.frame, 5, top + 4, double=False)
+    mouse.click(demo.browser, demo.frame, 5, top + 4, double=False)
     demo.wait()
     assert demo.selected == 4
     fold = next(y for y, line in enumerate(demo.text.splitlines()) if "9 unchanged" in line)
-    inputs.click(demo.browser, demo.frame, 90, fold, double=False)
+    mouse.click(demo.browser, demo.frame, 90, fold, double=False)
     assert "9 unchanged" not in demo.wait()
-    inputs.wheel(demo.browser, demo.frame, 90, 1)
+    mouse.wheel(demo.browser, demo.frame, 90, 1)
     assert demo.state.view.top == 3
 
 
@@ -216,29 +215,3 @@ def test_locations_are_fetched_without_touching_the_output_file(tmp_path):
         browser.submit("@", "matmul.mlir:12")
         browser.wait("5 lines here")
     assert "loc(" not in output.read_text()
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_random_keys_at_any_size(seed, tmp_path, monkeypatch):
-    """`draw` checks that every frame fills the screen exactly."""
-    monkeypatch.chdir(tmp_path)
-    rng = random.Random(seed)
-    keys = [key for key in ACTIONS if key not in ("!", "V", "p")] + [*"scf(%*", "backspace"]
-    keys += ["j", "J", "enter", "escape", "tab"] * 4
-    sizes = [(20, 5), (21, 6), (45, 9), (80, 24), (131, 17), (200, 50)]
-    with Headless(rng.choice(sorted((BUNDLED / "dumps").iterdir()))) as browser:
-        for _ in range(500):
-            chance = rng.random()
-            x, y = (rng.randrange(size) for size in browser.size)
-            if chance < 0.04:
-                browser.size = rng.choice(sizes)
-            elif chance < 0.08:
-                inputs.click(browser.browser, browser.frame, x, y, double=chance < 0.05)
-            elif chance < 0.1:
-                inputs.wheel(browser.browser, browser.frame, x, rng.choice([1, -1]))
-            else:
-                browser.hit(rng.choice(keys))
-            browser.wait() if rng.random() < 0.5 else browser.draw()
-        browser.size = (80, 24)
-        browser.press(*["escape"] * 8)
-        assert "q quit" in browser.press("g")

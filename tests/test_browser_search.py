@@ -101,7 +101,7 @@ def test_n_opens_folds_and_goes_on_into_the_next_pass(demo):
     assert "vector.contract" in demo.cursor_line
 
 
-def test_a_match_off_the_right_edge_is_scrolled_to():
+def test_a_match_off_the_right_edge_is_brought_into_sight():
     with Headless(DEMO, size=(80, 24)) as browser:
         browser.submit("/", '"reduction"')
         assert '"reduction"' in browser.cursor_line
@@ -133,7 +133,7 @@ def test_a_row_expands_into_its_functions(three):
     three.type("/scf.for")
     assert counts(three) == [0, 0, 5, 3, 2, 5, 7, 7]
     three.press("escape", "j", "j")
-    assert "@alpha" in three.text.splitlines()[1]
+    assert "@alpha" in three.text.splitlines()[2]
     assert "linalg.matmul" not in three.text
 
 

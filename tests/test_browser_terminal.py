@@ -95,7 +95,7 @@ def test_copy_uses_osc_52_and_the_mouse_can_be_left_alone():
 def test_a_click_selects_a_pass():
     with Terminal("demo") as terminal:
         terminal.wait("3 of 5 changed")
-        terminal.press("\x1b[<0;8;7M\x1b[<0;8;7m", "4 convert-vector-to-scf  +57")
+        terminal.press("\x1b[<0;8;8M\x1b[<0;8;8m", "4 convert-vector-to-scf  +57")
 
 
 def test_the_editor_gets_the_terminal_and_gives_it_back(tmp_path):

@@ -115,7 +115,6 @@ def test_picking_a_function_in_the_browser(dispatch):
         assert KERNEL in browser.type("d0elem")
         browser.press("enter")
         browser.wait(f"following @{KERNEL}")
-        everything = len(browser.listed)
         browser.press("u")
         assert "iree-flow-annotate-dispatches" in browser.listed
-        assert len(browser.listed) < everything / 5
+        assert len(browser.listed) < len(browser.state.timeline) / 5

@@ -5,7 +5,7 @@ from irscope.tui.lanes import Lanes
 
 
 def test_a_job_that_stands_aside_makes_way_for_its_successor():
-    lanes, answers, has_answered = Lanes(print), [], threading.Event()
+    lanes, answers, has_answered = Lanes(lambda action: action()), [], threading.Event()
 
     def first(checkpoint):
         lanes.page.deliver(lambda: answers.append("out of date"))

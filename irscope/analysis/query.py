@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from itertools import islice
 from typing import NamedTuple
 
 import pcre2
@@ -102,11 +103,11 @@ class Matcher:
             raise _runaway(error) from None
         return found
 
-    def spans(self, line: str) -> list[tuple[int, int]]:
+    def spans(self, line: str, most: int | None = None) -> list[tuple[int, int]]:
         """Where the matches are in one line, in characters."""
         data = encode(line)
         try:
-            spans = [match.span() for match in self._pattern.finditer(data)]
+            spans = [match.span() for match in islice(self._pattern.finditer(data), most)]
         except pcre2.LibraryError:
             return []
         if len(data) != len(line):

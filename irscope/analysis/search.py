@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
 from itertools import compress, count
+from operator import or_, sub
 
 from irscope import limits
 from irscope.analysis.ledger import Count, Ledger, Totals
@@ -39,6 +40,13 @@ class Search:
     @cached_property
     def peak(self) -> int:
         return max(self.totals.counts, default=0)
+
+    @cached_property
+    def count_changers(self) -> set[Step]:
+        """The passes that changed it, and the rows at which it changed for no known reason."""
+        counts, deltas = self.totals
+        changes = map(or_, map(sub, counts, [0, *counts]), deltas)
+        return set(compress(self.ledger.timeline, changes))
 
     def at(self, step: Step) -> Count:
         return self._row(step.index - self.ledger.timeline.steps[0].index)

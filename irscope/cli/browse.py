@@ -72,6 +72,8 @@ def browse(
         app.run(mouse=not options.no_mouse)
     finally:
         browser.close()
+    for traceback in browser.bugs.values():
+        invocation.output.note(f"please report this bug:\n{traceback}")
     if state.timeline is None and state.source_error and not source.request.watch:
         raise IrscopeError(state.source_error)
     return app.return_code or 0

@@ -14,7 +14,7 @@ from irscope.render.text import Line, Mark, marked, visible
 
 _WORD = re.compile(r"[%^][\w$.#-]+|\d+(?=x)|(?<=\d)x|\w+|\S")
 VALUE_NAME = re.compile(r"(%[\w$.#-]+)")
-_MOST_WORDS = 2000
+_MOST_WORDS = 6000
 # A shorter value says more than its alias would.
 _SHORTEST_ALIASED = 56
 _VALUE_START = re.compile(r"[#!][\w.]+<|affine_\w+<|distinct\[|dense<")
@@ -53,17 +53,30 @@ def names_in(text: str, language: Language) -> list[tuple[int, int]]:
 
 
 def changed_words(text: str, other: str, role: str, *, names_count: bool = False) -> Iterator[Mark]:
-    """Marks on the words of `text` that `other` lacks."""
+    """Marks on the words of `text` that `other` lacks, and an anchor where it has more."""
     words, others = (list(_WORD.finditer(line))[:_MOST_WORDS] for line in (text, other))
     first, second = (
         [word[0] if names_count or word[0][0] not in "%^" else "%" for word in found]
         for found in (words, others)
     )
-    position = 0
-    for start, _, size in [*common_runs(first, second), (len(words), 0, 0)]:
+    position = other_position = 0
+    for start, other_start, size in [*common_runs(first, second), (len(first), len(second), 0)]:
         if start > position:
             yield words[position].start(), words[start - 1].end(), role
-        position = start + size
+        elif other_start > other_position and words:
+            yield *words[max(0, start - 1)].span(), "anchor"
+        position, other_position = start + size, other_start + size
+
+
+def first_difference(text: str, other: str) -> tuple[int, int]:
+    """Where each has its first word, value names apart, that differs from the other's."""
+    from rapidfuzz.distance import Prefix
+
+    ours, theirs = (VALUE_NAME.split(line) for line in (text, other))
+    pairs = enumerate(zip(ours[::2], theirs[::2], strict=False))
+    at = 2 * next((at for at, (a, b) in pairs if a != b), min(len(ours), len(theirs)) // 2)
+    shared = Prefix.similarity(ours[at], theirs[at])
+    return sum(map(len, ours[:at])) + shared, sum(map(len, theirs[:at])) + shared
 
 
 class Shortener:

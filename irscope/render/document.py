@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import sys
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from irscope.analysis.pairing import Side
 from irscope.analysis.piece_diff import Kind, PieceDiff, Span
 from irscope.ir.node import Scope
+from irscope.render.piece_lines import lines_of
+
+_LONGEST_DEDENTED = 60
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -95,6 +99,20 @@ def fold_of(blocks: Sequence[Block]) -> Fold:
     noun = "line" if lines == 1 else "lines"
     label = f"{lines:,} {noun}, {', '.join(counted)}" if counted else f"{lines:,} unchanged {noun}"
     return Fold(label, lambda: blocks)
+
+
+def _region_fold(blocks: Sequence[Block]) -> Fold:
+    def spans(within: Sequence[Block]) -> Iterator[Span]:
+        for block in within:
+            if isinstance(block, Fold):
+                yield from spans(block.blocks)
+            elif isinstance(block, Code):
+                yield block.span
+
+    sizes = [(span.size, span.kind is not Kind.SAME) for span in spans(blocks)]
+    lines, changed = sum(size for size, _ in sizes), sum(size for size, loud in sizes if loud)
+    label = f"{lines:,} line{'s' * (lines != 1)} folded"
+    return Fold(label + f", {changed:,} changed" * bool(changed), lambda: blocks)
 
 
 def part(code: Code, start: int, end: int) -> Code:
@@ -219,12 +237,56 @@ class Document:
             at += direction
         return None
 
-    def hunk_rows(self, row: int) -> range:
+    def shared_indent(self, row: int, in_sight: range) -> tuple[range, int]:
+        """The rows of a hunk, and the indentation that they all have.
+
+        A long one drops only that of the scopes in sight, so that it holds still while scrolling.
+        """
+        rows = self.hunk_rows(row, _LONGEST_DEDENTED)
+        is_long = len(rows) > _LONGEST_DEDENTED
+        if is_long:
+            start, stop = min(row, in_sight.start), max(row + 1, in_sight.stop)
+            rows = range(max(rows.start, start), min(rows.stop, stop))
+        indents = []
+        for code in self.code_from(rows.start, len(rows)):
+            pair = code.section.diff.pair
+            for side, line in ((pair.old, code.old), (pair.new, code.new)):
+                if side and line >= 0 and (self.split or side is code.side):
+                    own = 0 if is_long else lines_of(side.piece.text).indent(line)
+                    indents.append(side.indent + own)
+        return rows, min(indents, default=0)
+
+    def folding(self, first: Place, last: Place) -> tuple[Document, int] | None:
+        """The document with all between two lines folded away, and the first line's row."""
+        document = self
+        for place in (first, last):
+            if not (found := document.revealing(place, 0)):
+                return None
+            document = found[0]._with_own_block(place, found[1])
+        start, end = (
+            document.block_at(found[1])
+            for place in (first, last)
+            if (found := document.revealing(place))
+        )
+        inside = document.blocks[start + 1 : end]
+        folded = [*document.blocks[: start + 1], _region_fold(inside), *document.blocks[end:]]
+        result = Document(folded, split=self.split, last_line=self.last_line)
+        return (result, document.start_of(start + 1)) if inside else None
+
+    def _with_own_block(self, place: Place, row: int) -> Document:
+        code = self.blocks[at := self.block_at(row)]
+        assert isinstance(code, Code)
+        line = _offset(code, place) or 0
+        edges = pairwise(sorted({0, line, line + 1, code.span.size}))
+        return self._with(at, [part(code, start, end) for start, end in edges])
+
+    def hunk_rows(self, row: int, most_blocks: int = sys.maxsize) -> range:
         """The rows between the folds or headings around one."""
-        first = last = self.block_at(row)
-        while first > 0 and isinstance(self.blocks[first - 1], Code):
+        first = last = at = self.block_at(row)
+        while first > max(0, at - most_blocks) and isinstance(self.blocks[first - 1], Code):
             first -= 1
-        while last + 1 < len(self.blocks) and isinstance(self.blocks[last + 1], Code):
+        end = min(len(self.blocks), at + most_blocks + 1)
+        while last + 1 < end and isinstance(self.blocks[last + 1], Code):
             last += 1
         return range(self._starts[first], self._starts[last + 1])
 

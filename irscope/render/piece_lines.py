@@ -60,16 +60,20 @@ class PieceLines:
         start = self.raw(line, 0, 400)
         return len(start) - len(start.lstrip(b" "))
 
-    def enclosing(self, line: int) -> list[int]:
-        """The lines that open the regions around this one, outermost first."""
-        found, indent = [], self.indent(line)
-        for above in range(line - 1, max(0, line - _ENCLOSING_LOOKBACK), -1):
+    def enclosing(self, line: int, most: int = _ENCLOSING_LOOKBACK) -> list[int]:
+        """The lines that open the regions around this one, outermost first, less the first line."""
+        found, indent = [], self.indent(line) + self._is_inside_its_op(line)
+        for above in range(line - 1, max(0, line - most), -1):
             if indent <= 2:
                 break
-            if self.indent(above) < indent and self.raw(above, self.indent(above), 1) not in b"^}":
+            if self.indent(above) < indent and not self._is_inside_its_op(above):
                 found.append(above)
                 indent = self.indent(above)
         return found[::-1]
+
+    def _is_inside_its_op(self, line: int) -> bool:
+        """Labels and closing braces are indented like the op that they belong to."""
+        return self.raw(line, self.indent(line), 1) in b"^}"
 
 
 def _whole_lines(text: Text, offset: int) -> bytes:

@@ -7,13 +7,16 @@ from irscope.analysis.pairing import Side
 from irscope.analysis.piece_diff import Kind, Stats
 from irscope.analysis.query import Matcher
 from irscope.ir.store import Text
-from irscope.render.code import Shortener, changed_words, highlighted, name_marks
+from irscope.render.code import Shortener, changed_words, first_difference, highlighted, name_marks
 from irscope.render.document import Fold, Heading, Row
 from irscope.render.piece_lines import lines_of
 from irscope.render.text import Line, Mark, marked, visible
 
 # Longer lines are read a window at a time.
 LONG_LINE = 6000
+# Looking through this much of each line in sight takes about a frame's time.
+_LONGEST_SEARCHED = 1 << 20
+_LEAD = 200
 _DIAGNOSTIC = re.compile(r"\b(?:(error|warning)|note|remark):")
 _SIGNS = {
     Kind.SAME: (" ", "", ""),
@@ -72,33 +75,69 @@ class Painter(NamedTuple):
         side, line = side_of(row, is_old)
         return lines_of(self.source(side)).text(line, start, LONG_LINE)
 
-    def code(self, row: Row, is_old: bool, start: int = 0) -> Line:
+    def code(self, row: Row, is_old: bool, start: int = 0, dedent: int = 0) -> Line:
         """One side of a row. `start` skips into a long line."""
-        side = side_of(row, is_old)[0]
-        text = self.text(row, is_old, start)
-        marks = [] if row.kind is Kind.SAME else self._changes(row, is_old, text, start)
+        other = self.text(_with_partner(row), not is_old, start) if row.kind is Kind.EDITED else ""
+        return self._painted(row, is_old, self.text(row, is_old, start), other, start, dedent)
+
+    def gist(self, row: Row, is_old: bool, dedent: int = 0) -> Line:
+        """The same, but a very long line skips to its first match or change."""
+        side, line = side_of(row, is_old)
+        lines, is_edited = lines_of(self.source(side)), row.kind is Kind.EDITED
+        if not (is_edited or self.matcher) or lines.size(line) <= LONG_LINE:
+            return self.code(row, is_old, 0, dedent)
+        text, other = lines.text(line, 0, _LONGEST_SEARCHED), ""
+        if is_edited:
+            side, line = side_of(_with_partner(row), not is_old)
+            other = lines_of(self.source(side)).text(line, 0, _LONGEST_SEARCHED)
+        at, other_at = first_difference(text, other) if is_edited else (0, 0)
+        if self.matcher and (spans := self.matcher.spans(text, 1)):
+            at, other_at = spans[0][0], other_at + spans[0][0] - at
+        if at < LONG_LINE // 2:
+            return self.code(row, is_old, 0, dedent)
+        return self._painted(
+            row, is_old, _skipping(text, at), _skipping(other, other_at), 1, dedent
+        )
+
+    def _painted(
+        self, row: Row, is_old: bool, text: str, other: str, start: int, dedent: int
+    ) -> Line:
+        side, tint = side_of(row, is_old)[0], sign_of(row, is_old)[2]
+        marks = [] if row.kind is Kind.SAME else self._changes(row, is_old, text, other, start)
         matches = [(*span, "match") for span in self.matcher.spans(text)] if self.matcher else []
         if self.is_prose:
             return marked(text, [*_diagnostic_marks(text), *matches])
         marks += matches
         if self.shortener:
             text, marks = self.shortener.shorten(text, marks, matches)
-        tint = sign_of(row, is_old)[2]
         code = highlighted(text, side.piece.language, marks, tint)
-        return [(" " * side.indent, tint), *code] if side.indent and not start else code
+        if (indent := side.indent - dedent) > 0 and start < LONG_LINE // 2:
+            return [(" " * indent, tint), *code]
+        if code and (spaces := min(-indent, len(code[0][0]) - len(code[0][0].lstrip(" ")))) > 0:
+            return [(code[0][0][spaces:], code[0][1]), *code[1:]]
+        return code
 
-    def _changes(self, row: Row, is_old: bool, text: str, start: int) -> list[Mark]:
+    def _changes(self, row: Row, is_old: bool, text: str, other: str, start: int) -> list[Mark]:
+        """Operands are known by their position, so only in a line that is read from its start."""
         alignment, language = row.section.diff.alignment, row.side.piece.language
         if row.kind is not Kind.EDITED:
             chosen = alignment.rewired.get(row.new) if not start else None
             return list(name_marks(text, language, chosen, "rewired_word")) if chosen else []
-        old, new = (row.partner if line < 0 else line for line in (row.old, row.new))
-        other = self.text(row._replace(old=old, new=new), not is_old, start)
         role = "removed_word" if is_old else "added_word"
         marks = list(changed_words(text, other, role, names_count=self.raw))
         if not is_old and not start:
-            marks += name_marks(text, language, alignment.new_operands.get(new, ()), role)
+            marks += name_marks(text, language, alignment.new_operands.get(row.new, ()), role)
         return marks
+
+
+def _with_partner(row: Row) -> Row:
+    old, new = (row.partner if line < 0 else line for line in (row.old, row.new))
+    return row._replace(old=old, new=new)
+
+
+def _skipping(text: str, to: int) -> str:
+    start = max(_LEAD, to - _LEAD)
+    return f"{text[:_LEAD]}…{text[start : start + LONG_LINE // 2]}"
 
 
 def _diagnostic_marks(text: str) -> list[Mark]:

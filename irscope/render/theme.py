@@ -119,7 +119,7 @@ def _derive(palette: dict[str, str]) -> dict[str, str]:
         "comment": f"italic {palette['muted']}",
         "constant": f"italic {palette['string']}",
         "alias": f"underline {palette['attribute']}",
-        "caret": "reverse",
+        "elided": f"bold {palette['muted']}",
     }
     has_tints = Color.parse(palette["background"]).triplet is not None
     return styles | (_tinted(palette) if has_tints else _untinted(palette))
@@ -144,6 +144,8 @@ def _tinted(palette: dict[str, str]) -> dict[str, str]:
         "moved_line": f"on {tint(palette['moved'], 0.1)}",
         "rewired_word": f"bold {ink} on {tint(palette['rewired'], 0.38)}",
         "key": f"bold {palette['accent']}",
+        "heat_bar": tint(heat, 0.5),
+        "change_bar": tint(palette["accent"], 0.7),
     }
     for change in ("added", "removed"):
         styles[f"{change}_line"] = f"on {tint(palette[change], 0.13)}"
@@ -166,6 +168,9 @@ def _untinted(palette: dict[str, str]) -> dict[str, str]:
         "current_match": f"not dim bold underline reverse {palette['match']}",
         "rewired_word": f"bold underline {palette['rewired']}",
         "key": "bold",
+        "elided": "bold",
+        "heat_bar": palette["match"],
+        "change_bar": palette["accent"],
     }
     for change in ("added", "removed"):
         styles[f"{change}_word"] = f"bold underline {palette[change]}"

@@ -253,14 +253,17 @@ def _same_pieces(old: Node | None, new: Node) -> bool:
 
 
 def scope_label(scope: Scope, *roots: Container) -> str:
-    """For example "@dispatch_0 › @kernel". Nameless modules on the way are left out."""
+    """For example "@dispatch_0 › @kernel". A nameless module shows only if it must."""
     labels = []
     for depth in range(1, len(scope) + 1):
         node = next(filter(None, (find(root, scope[:depth]) for root in roots)), None)
         key = scope[depth - 1]
-        if node and not node.symbol and node.op == node.language.root_op and depth < len(scope):
-            continue
         ordinal = key[len(key_name(key)) + 1 :]
+        is_nameless = node and not node.symbol and node.op == node.language.root_op
+        if is_nameless and depth < len(scope) and not ordinal:
+            skipping = scope[: depth - 1] + scope[depth:]
+            if not any(find(root, skipping) for root in roots):
+                continue
         label = node.label if node else key_name(key)
         labels.append(f"{label} ({int(ordinal) + 1})" if ordinal else label)
     return " › ".join(labels) or roots[0].label

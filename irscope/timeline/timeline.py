@@ -92,9 +92,13 @@ class Timeline:
             raise IrscopeError(f"{job} needs one program, so give --compile {choices}")
         return self
 
+    @cached_property
+    def failures(self) -> list[Step]:
+        return [step for step in self.steps if step.verdict in (Status.FAILED, Status.CRASHED)]
+
     @property
     def failure(self) -> Step | None:
-        return next((s for s in self.steps if s.verdict in (Status.FAILED, Status.CRASHED)), None)
+        return next(iter(self.failures), None)
 
     def find(self, spec: str | int) -> Step:
         """The step for a row number, a pass name, a label, or `cse:2` for the second `cse`."""

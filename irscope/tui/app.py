@@ -5,14 +5,17 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from types import FrameType
 
+from rich.control import Control
 from textual import events
 from textual.app import App, ComposeResult
+from textual.geometry import Offset
 from textual.screen import Screen
 
 from irscope.errors import IrscopeError
-from irscope.tui import inputs
+from irscope.tui import inputs, mouse
 from irscope.tui.browser import Browser
 from irscope.tui.canvas import Canvas
 from irscope.tui.frame import Frame, compose
@@ -79,20 +82,23 @@ class BrowserApp(App[None], inherit_bindings=False, inherit_css=False):
         """Input is handled here, in order, so a held key costs one frame and not one each."""
         browser, frame = self.browser, self._frame
         if isinstance(event, events.Key):
-            inputs.press(browser, event.key, event.character)
+            browser.guarded(partial(inputs.press, browser, event.key, event.character))
         elif isinstance(event, events.Paste):
-            inputs.paste(browser, event.text)
+            browser.guarded(partial(inputs.paste, browser, event.text))
         elif isinstance(event, events.MouseDown):
             double = (
                 event.time - self._clicked[0] < self.CLICK_CHAIN_TIME_THRESHOLD
                 and event.y == self._clicked[1]
             )
             self._clicked = (0.0, 0) if double else (event.time, event.y)
-            inputs.click(browser, frame, event.x, event.y, double=double)
+            browser.guarded(partial(mouse.click, browser, frame, event.x, event.y, double=double))
+        elif isinstance(event, events.MouseMove) and event.button and browser.state.view.drag:
+            browser.guarded(partial(mouse.drag, browser, frame, event.x, event.y))
+        elif isinstance(event, events.MouseUp) and browser.state.view.drag:
+            browser.guarded(partial(mouse.release, browser, frame))
         elif isinstance(event, events.MouseScrollDown | events.MouseScrollUp):
-            inputs.wheel(
-                browser, frame, event.x, 1 if isinstance(event, events.MouseScrollDown) else -1
-            )
+            direction = 1 if isinstance(event, events.MouseScrollDown) else -1
+            browser.guarded(partial(mouse.wheel, browser, frame, event.x, direction))
         elif isinstance(event, events.MouseEvent | events.AppFocus | events.AppBlur):
             return
         else:
@@ -114,9 +120,18 @@ class BrowserApp(App[None], inherit_bindings=False, inherit_css=False):
             return  # the frame before took it in
         width, height = self.size
         self.browser.refresh(patience)
-        self._frame = compose(self.browser, width, height)
+        caret, self._frame = self._frame.caret, compose(self.browser, width, height)
+        if self._frame.caret != caret:
+            self._place_cursor(self._frame.caret)
         self.canvas.show(self._frame.lines, self.browser.state.theme, width)
         self.call_after_refresh(self.browser.lanes.frame_painted)
+
+    def _place_cursor(self, caret: tuple[int, int] | None) -> None:
+        """Textual returns to this position after each paint, but never shows the cursor."""
+        self.cursor_position = Offset(*(caret or (0, 0)))
+        if self._driver:
+            move = Control.move_to(*self.cursor_position)
+            self._driver.write(f"{move}{Control.show_cursor(caret is not None)}")
 
     def copy(self, text: str) -> None:
         self.copy_to_clipboard(text)

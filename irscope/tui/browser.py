@@ -1,6 +1,7 @@
 """Keeps the state in step with the source and the selection. It knows nothing of Textual."""
 
 import gc
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from typing import Protocol
 from irscope.analysis.compare import Comparison, counterpart_compile
 from irscope.analysis.focus import Focus
 from irscope.analysis.status import status_in
-from irscope.errors import IrscopeError
+from irscope.errors import IrscopeError, describe
 from irscope.render.code import Shortener
 from irscope.render.summary import comparison_story
 from irscope.render.text import plural
@@ -43,10 +44,11 @@ class Browser:
 
     def __init__(self, state: State, source: Source) -> None:
         self.state = state
-        self.lanes = Lanes(partial(self.say, role="error"))
+        self.lanes = Lanes(self.guarded)
         self.pager = Pager(state, self.lanes)
         self.searcher = Searcher(state, self.lanes)
         self.list_height = 20
+        self.bugs: dict[str, str] = {}  # the traceback of each, by where it was raised
         self.cleanups: list[Callable[[], None]] = []
         self._has_fixed_other_run = state.other_run is not None
         self._upkeep = Upkeep(state, self.lanes, self.pager, self.searcher, self._compared)
@@ -93,6 +95,25 @@ class Browser:
 
     def say(self, text: str, role: str = "accent") -> None:
         self.state.toast = (text, role)
+
+    def guarded(self, action: Callable[[], object]) -> None:
+        """Whatever goes wrong is shown, and the browser stays open."""
+        try:
+            action()
+        except IrscopeError as error:
+            self.say(str(error), "error")
+        except OSError as error:
+            self.say(describe(error), "error")
+        except Exception as error:  # noqa: BLE001
+            self.say(self.record_bug(error), "error")
+
+    def record_bug(self, error: Exception) -> str:
+        import traceback
+
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{os.path.basename(place.filename)}:{place.lineno}"
+        self.bugs.setdefault(where, "".join(traceback.format_exception(error)))
+        return f"a bug in irscope: {error!r} at {where}; its traceback is printed when you quit"
 
     def select(self, step: Step) -> None:
         """Even one that is hidden."""
@@ -196,10 +217,19 @@ class Browser:
         # One result can call for more work, as a search does for a page.
         for wait_until in (0.0, deadline, deadline, deadline):
             self.lanes.drain(wait_until)
-            self.searcher.sync()
-            self.pager.sync()
+            for sync in (self.searcher.sync, self._list_count_changers, self.pager.sync):
+                self.guarded(sync)
         self.state.passes.scroll_to_selection(self.list_height)
-        self._upkeep.sync(self.follower.source, self.list_height)
+        self.guarded(partial(self._upkeep.sync, self.follower.source, self.list_height))
+
+    def _list_count_changers(self) -> None:
+        state = self.state
+        found = state.search.found_in(state.timeline) if state.only_count_changers else None
+        state.only_count_changers &= bool(state.search.query.text or state.focus.location)
+        changers = found.count_changers if found else None
+        if changers is not state.passes.count_changers:
+            state.passes.count_changers = changers
+            self.relist()
 
     def _compared(self, comparison: Comparison) -> None:
         state = self.state

@@ -14,11 +14,13 @@ from irscope.tui.actions import (
     moving,
     pinning,
     searching,
+    structure,
     tools,
     viewing,
 )
 from irscope.tui.browser import Browser
 from irscope.tui.overlay import Item, ListOverlay
+from irscope.tui.picker import pick
 from irscope.tui.state import State
 
 Action = Callable[[Browser], None]
@@ -79,6 +81,20 @@ def show_help(browser: Browser) -> None:
     browser.state.overlay = ListOverlay("help", list(map(Item, rows)))
 
 
+def show_palette(browser: Browser) -> None:
+    items = {}
+    for group, bindings in KEYS.items():
+        for binding in bindings:
+            line = [
+                (f"{binding.shown:<14}", "key"),
+                (f"{binding.meaning:<54}", ""),
+                (group, "muted"),
+            ]
+            first = next(iter(binding.actions.values()))
+            items[binding.meaning] = Item(line, partial(first, browser))
+    pick(browser.state, "keys", "do what?", items)
+
+
 def _quit(browser: Browser) -> None:
     if browser.state.overlay:
         browser.state.overlay = None
@@ -102,6 +118,8 @@ KEYS = {
         _key("Enter", "open a row or fold; a line's definitions and uses", moving.enter, "enter"),
         _key("Ctrl+O", "back to the line before a jump", moving.jump_back, "ctrl+o"),
         _key(":", "go to a pass", moving.go_to),
+        _key("d", "go to a function or module", structure.go_to_function),
+        _key("^", "go to the op around this line", structure.go_to_parent),
         _key("P", "choose a program, where the source holds several", compiles.choose),
     ],
     "Search": [
@@ -112,18 +130,20 @@ KEYS = {
         _key("&", "filter the list by pass", moving.filter_list),
         _key("@", "only the ops from one source line", locating.ask_location),
         _key("u", "hide unchanged passes", viewing.hide_unchanged),
+        _key("U", "only the passes that change the count", searching.list_count_changers),
     ],
     "View": [
         _layout("s", "side by side", "split"),
         _layout("v", "the whole IR", "whole"),
-        _toggle("w", "wrap long lines", "wrap"),
+        _toggle("w", "the full text of long lines, wrapped", "wrap"),
+        _key("z", "fold or unfold this region", structure.fold),
         _pair("} {", "more and less context", viewing.context),
         _layout("a", "all rewired lines, and all repeats of an edit", "full"),
         _toggle("t", "plain text diff, renumbering included", "raw"),
         _key("L", "source locations", viewing.locations),
         _toggle("M", "the compiler's messages", "messages"),
         _key("i", "details: options, ops and scopes", viewing.details),
-        _toggle("I", "the details pane, on wide terminals", "details"),
+        _key("I", "the details pane, on wide terminals", viewing.toggle_details_pane),
         _key("T", "next theme", viewing.next_theme),
     ],
     "Investigate": [
@@ -156,6 +176,7 @@ KEYS = {
     ],
     "Leave": [
         _key("?", "this help", show_help),
+        _key("Ctrl+P", "find any key by what it does", show_palette, "ctrl+p"),
         _key("Esc", "close, stop or clear", viewing.clear, "escape"),
         _key("Ctrl+Z", "suspend", lambda browser: browser.terminal.pause(), "ctrl+z"),
         _key("q", "quit; Ctrl+C too", _quit),
@@ -164,6 +185,7 @@ KEYS = {
 SIGNS = {
     "● · ? ✗": "a pass changed, did not, is not known to, failed",
     "▸ ! ≠ ◆": "several scopes; messages; unlike other run; mark",
+    "… ‹ ›": "text is folded here, or cut off; w shows it",
     "+ - ~": "a line added, removed, or given another operand",
     "< > »": "a line moved from here, to here, or was copied here",
 }
@@ -183,6 +205,8 @@ def footer_hints(state: State) -> list[tuple[str, str]]:
         return [
             ("Enter", "go to the answer"),
             ("Esc", "clear"),
+            ("Tab", "op names"),
+            ("↑", "history"),
             ("Ctrl+R", "literal or regex"),
             ("Ctrl+N", "any names"),
         ]
@@ -190,7 +214,12 @@ def footer_hints(state: State) -> list[tuple[str, str]]:
     hints = [("?", "help"), ("q", "quit")]
     hints += [("=", "answer"), (".", "hint")] if state.lab else [("Q", "labs")] * state.offers_labs
     hints += [("P", "programs")] * (len(state.compiles) > 1)
-    hints += [("n", "next match"), ("Esc", "clear")] if state.search.result else [("/", "search")]
+    hints += [("Enter", "unfold")] * bool(entry and entry.folded and not state.in_code)
+    if state.search.result:
+        listed = "all passes" if state.only_count_changers else "only these"
+        hints += [("n", "next match"), ("U", listed), ("Esc", "clear")]
+    else:
+        hints.append(("/", "search"))
     hints += [("M", "IR" if state.messages else "messages")] * bool(
         state.messages or (entry and entry.step.messages)
     )
@@ -204,7 +233,9 @@ def footer_hints(state: State) -> list[tuple[str, str]]:
             ("H", "history"),
             ("B", "blame"),
             ("y", "copy"),
-            ("w", "wrap"),
+            ("w", "full text"),
+            ("z", "fold"),
+            ("Ctrl+P", "all keys"),
         ]
     hints += [
         ("Tab", "diff"),
@@ -212,6 +243,7 @@ def footer_hints(state: State) -> list[tuple[str, str]]:
     ]
     return [
         *hints,
+        ("Ctrl+P", "all keys"),
         ("s", "split"),
         ("v", "whole IR"),
         ("i", "details"),

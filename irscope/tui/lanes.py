@@ -21,9 +21,9 @@ _PROGRESS_PERIOD_SECONDS = 0.2
 class Lanes:
     """Results reach the UI thread through `drain`, so the state needs no locks."""
 
-    def __init__(self, on_error: Callable[[str], None]) -> None:
+    def __init__(self, guard: Callable[[Callable[[], None]], None]) -> None:
         self.wake: Callable[[], None] = lambda: None
-        self.on_error = on_error
+        self._guard = guard
         self._frame_due = 0.0
         self.progress: dict[str, str] = {}
         self._reporting: set[str] = set()
@@ -51,10 +51,7 @@ class Lanes:
             if not self._inbox:
                 return
             for _ in range(len(self._inbox)):
-                try:
-                    self._inbox.popleft()()
-                except IrscopeError as error:
-                    self.on_error(str(error))
+                self._guard(self._inbox.popleft())
 
     @property
     def is_idle(self) -> bool:
@@ -127,7 +124,7 @@ class Lane:
         """For jobs that `deliver` several results. No frame waits for one that `is_answered`."""
         with self._lock:
             self._generation += 1
-            self._waiting = (self._generation, job, failed or self._lanes.on_error)
+            self._waiting = (self._generation, job, failed or _refuse)
             if is_answered:
                 self.answered.set()
             else:
@@ -173,6 +170,10 @@ class Lane:
         if self._running != self._generation:
             raise Cancelled
         report(progress)
+
+
+def _refuse(problem: str) -> None:
+    raise IrscopeError(problem)
 
 
 def reraise(error: BaseException) -> None:

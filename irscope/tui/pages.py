@@ -16,6 +16,7 @@ from irscope.progress import Checkpoint
 from irscope.readers.messages import Severity
 from irscope.render.document import Document, Place
 from irscope.render.layout import Layout, lay_out
+from irscope.render.names import Names
 from irscope.timeline.certainty import Event, attribution
 from irscope.timeline.step import Status, Step, scope_label
 from irscope.timeline.timeline import Timeline
@@ -59,13 +60,17 @@ class Page(NamedTuple):
     scopes: Sequence[tuple[str, Stats]] = ()
     credits: list[Credit] | None = None
     attribution: str = ""
+    failing: Place | None = None  # the op that the error is about
+    names: Names = Names(())  # of its scopes
+    diff: Diff | None = None
     is_whole: bool = True  # or else the document is only the start
 
     def excerpt(self) -> "Page | None":
         """What looks the same on arrival, and is small enough to keep for every row in sight."""
         if self.is_listing or self.credits:
             return None
-        return self._replace(document=self.document.excerpt(_FIRST_SCREEN_ROWS), is_whole=False)
+        start = self.document.excerpt(_FIRST_SCREEN_ROWS)
+        return self._replace(document=start, diff=None, is_whole=False)
 
 
 def is_slow(diff: Diff) -> bool:
@@ -101,13 +106,16 @@ def pages(
         if not page.is_listing:
             diff = replace(diff, old=diff.focus.narrow(step.before.root))
     listing = spec.layout.whole or page.is_listing
+    scopes = [(scope_label(scope, diff.new, diff.old), s) for scope, s in each if any(s)]
     yield page._replace(
+        diff=diff,
+        names=Names(label for label, _ in scopes),
         document=lay_out(diff, spec.layout._replace(whole=listing), checkpoint),
         stats=stats,
         is_listing=listing,
         attribution=attribution(step, Event.CHANGED) if spec.is_own_diff and any(stats) else "",
         ops=diff.op_changes(checkpoint) if any(stats) else {},
-        scopes=[(scope_label(scope, diff.new, diff.old), s) for scope, s in each if any(s)],
+        scopes=scopes,
         credits=_credits(timeline, spec, diff, checkpoint),
     )
 

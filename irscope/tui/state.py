@@ -35,6 +35,9 @@ class Searching:
     problem: str = ""
     piece_counts: dict[Text, int] = field(default_factory=dict)  # for child rows
 
+    def found_in(self, timeline: Timeline | None) -> Search | None:
+        return self.result if self.result and self.result.ledger.timeline is timeline else None
+
 
 @dataclass
 class LabProgress:
@@ -65,6 +68,7 @@ class State:
     search: Searching = field(default_factory=Searching)
     values: dict[Step, dict[Place, list[Line]]] = field(default_factory=dict)
 
+    only_count_changers: bool = False
     in_code: bool = False  # which pane has the keys
     has_moved: bool = False  # the user has chosen a pass, so we no longer choose for them
     layout: Layout = field(default_factory=Layout)
@@ -74,10 +78,12 @@ class State:
     messages: bool = False
     blame: bool = False
     against_other_run: bool = False
-    details: bool = True
+    details: bool | None = None  # None leaves it to how much the pane has to say
+    shows_details: bool = False
     mark: Step | None = None
 
     prompt: Prompt | None = None
+    history: dict[str, list[str]] = field(default_factory=dict)  # by the label of the prompt
     overlay: Overlay | None = None
     toast: Part | None = None
     lab: LabProgress | None = None
@@ -88,7 +94,7 @@ class State:
         at = self.passes.selected + offset
         if not 0 <= at < len(self.passes.entries):
             return None
-        entry = self.passes.entries[at]
+        entry = self.passes.entries[at]._replace(folded=0)
         against = self.compared.get(entry.step) if self.against_other_run else None
         return PageSpec(
             entry, self.focus, self.layout, self.raw, self.mark, against, self.messages, self.blame

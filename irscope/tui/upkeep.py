@@ -38,7 +38,8 @@ class Upkeep:
 
     def sync(self, source: Source, list_height: int) -> None:
         state, passes, timeline = self._state, self._state.passes, self._state.timeline
-        in_sight = passes.entries[passes.top : passes.top + list_height]
+        rows = passes.entries[passes.top : passes.top + list_height]
+        in_sight = [e._replace(folded=0) for e in rows]
         nearby = [spec for offset in (1, -1) if (spec := state.page_spec(offset))]
         focus, other = state.focus, None if state.compared else state.other_run
         is_pinned = state.view.pinned

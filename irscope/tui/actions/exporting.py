@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterable
 from functools import partial
+from textwrap import dedent
 
 from irscope.errors import IrscopeError
 from irscope.ir.constants import human_size
@@ -14,7 +15,8 @@ from irscope.progress import Checkpoint
 from irscope.render.document import Document, Row
 from irscope.render.piece_lines import lines_of
 from irscope.render.rows import sign_of
-from irscope.render.text import visible_lines
+from irscope.render.text import plural, visible_lines
+from irscope.tui import completion
 from irscope.tui.browser import Browser
 from irscope.tui.entries import Entry
 from irscope.tui.prompt import Prompt
@@ -27,7 +29,7 @@ def _text(row: Row) -> str:
     return " " * row.side.indent + lines_of(row.side.piece.text).text(row.line, 0, _MOST_COPIED + 1)
 
 
-def _copy(browser: Browser, what: str, text: str) -> None:
+def copy(browser: Browser, what: str, text: str) -> None:
     if len(text) > _MOST_COPIED:
         raise IrscopeError(
             f"{what} is over {human_size(_MOST_COPIED)}, too much to copy; S saves it"
@@ -38,7 +40,13 @@ def _copy(browser: Browser, what: str, text: str) -> None:
 
 def copy_line(browser: Browser) -> None:
     if row := browser.state.view.row_near:
-        _copy(browser, "the line", _text(row).strip())
+        copy(browser, "the line", _text(row).strip())
+
+
+def copy_rows(browser: Browser, rows: range) -> None:
+    code = list(browser.state.view.document.code_from(rows.start, len(rows)))
+    if code:
+        copy(browser, plural(len(code), "line"), dedent("\n".join(map(_text, code))))
 
 
 def copy_hunk(browser: Browser) -> None:
@@ -52,7 +60,7 @@ def copy_hunk(browser: Browser) -> None:
         ]
     )
     code = unified.code_from(0, _MOST_COPIED // 8)
-    _copy(
+    copy(
         browser, "the hunk", "".join(f"{sign_of(row, row.is_old)[0]}{_text(row)}\n" for row in code)
     )
 
@@ -74,7 +82,7 @@ def copy_program(browser: Browser) -> None:
         return decode(bytes(text))
 
     if entry := browser.state.passes.current:
-        browser.lanes.task.run(partial(gather, entry), partial(_copy, browser, "the IR"))
+        browser.lanes.task.run(partial(gather, entry), partial(copy, browser, "the IR"))
 
 
 def _file_name(entry: Entry, ending: str = "") -> str:
@@ -111,7 +119,7 @@ def _ask_and_write(
     def accept(path: str) -> None:
         browser.lanes.tool.run(partial(_write, os.path.expanduser(path), blocks), saved)
 
-    browser.state.prompt = Prompt("save as:", name, accept)
+    browser.state.prompt = Prompt("save as:", name, accept, complete=completion.paths)
 
 
 def save(browser: Browser) -> None:

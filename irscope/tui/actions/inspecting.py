@@ -15,6 +15,7 @@ from irscope.render.piece_lines import lines_of
 from irscope.render.rows import LONG_LINE
 from irscope.render.text import Line, crop, line_width, plural, visible
 from irscope.tui.actions.locating import narrow_to
+from irscope.tui.actions.structure import jump
 from irscope.tui.browser import Browser
 from irscope.tui.overlay import Item, ListOverlay
 
@@ -71,8 +72,8 @@ def _values(browser: Browser, row: Row, text: str) -> Iterator[Item]:
         code = lines.text(line, 0, LONG_LINE).strip()
         marks = list(name_marks(code, language, [name - wiring.starts[line]], "match"))
         label: Line = [(f"  {what:<7} {side.line + line + 1:>6}  ", "muted")]
-        jump = partial(_jump, browser, Place(side.path, line, row.is_old))
-        return Item(label + highlighted(code, language, marks), jump)
+        go = partial(jump, browser, Place(side.path, line, row.is_old))
+        return Item(label + highlighted(code, language, marks), go)
 
     spelled = {
         wiring.definitions[name]: text[start:end]
@@ -91,9 +92,3 @@ def _values(browser: Browser, row: Row, text: str) -> Iterator[Item]:
         ]
         yield from (Item([]), Item(heading), item(definition, "defined"))
         yield from (item(name, "used") for name in names[:_MOST_USES])
-
-
-def _jump(browser: Browser, place: Place) -> None:
-    view = browser.state.view
-    view.jumps += [view.row_near.place] if view.row_near else []
-    view.pinned = view.reveal(place)

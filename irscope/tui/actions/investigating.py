@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from irscope.progress import Checkpoint
 from irscope.render.piece_lines import lines_of
+from irscope.tui import completion
 from irscope.tui.browser import Browser
 from irscope.tui.overlay import Item, ListOverlay
 from irscope.tui.prompt import Prompt
@@ -119,7 +120,7 @@ def compare_with(browser: Browser) -> None:
                 lambda check: load(source_for(request), check), browser.compare_with
             )
 
-    browser.state.prompt = Prompt("compare with the run in:", "", accept)
+    browser.state.prompt = Prompt("compare with the run in:", "", accept, complete=completion.paths)
 
 
 def bisect(browser: Browser) -> None:

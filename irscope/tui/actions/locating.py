@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from irscope.analysis.focus import Location
+from irscope.tui import completion
 from irscope.tui.browser import Browser
 from irscope.tui.prompt import Prompt
 
@@ -11,7 +12,9 @@ def ask_location(browser: Browser) -> None:
     def accept(text: str) -> None:
         narrow_to(browser, Location.parse(text) if text.strip() else None)
 
-    browser.state.prompt = Prompt("only the ops from FILE:LINE:", "", accept)
+    browser.state.prompt = Prompt(
+        "only the ops from FILE:LINE:", "", accept, complete=completion.paths
+    )
 
 
 def narrow_to(browser: Browser, location: Location | None) -> None:

@@ -7,6 +7,8 @@ from irscope.errors import IrscopeError
 from irscope.progress import Checkpoint
 from irscope.render.document import Fold, Row
 from irscope.render.layout import CHANGES, EDITS
+from irscope.render.names import distinguishing
+from irscope.tui import completion
 from irscope.tui.actions import inspecting
 from irscope.tui.browser import Browser
 from irscope.tui.entries import Entry
@@ -36,7 +38,7 @@ def move(browser: Browser, rows: int, *, scroll: bool = False) -> None:
 
 
 def page(browser: Browser, share: float) -> None:
-    height = browser.state.view.height if browser.state.in_code else browser.list_height
+    height = browser.state.view.in_sight if browser.state.in_code else browser.list_height
     move(browser, int(height * share) or (1 if share > 0 else -1), scroll=True)
 
 
@@ -85,6 +87,9 @@ def enter(browser: Browser) -> None:
 def _expand(browser: Browser) -> None:
     state, passes = browser.state, browser.state.passes
     entry = passes.current
+    if entry and entry.folded and state.timeline:
+        passes.unfold(state.timeline)
+        return
     if (
         entry is None
         or entry.is_child
@@ -97,10 +102,9 @@ def _expand(browser: Browser) -> None:
         return
 
     def scopes(_checkpoint: Checkpoint) -> list[Entry]:
-        labels = ((scope, entry.step.scope_label(scope)) for scope in entry.step.scopes)
-        return [
-            Entry(entry.step, scope, label=label.rpartition(" › ")[2]) for scope, label in labels
-        ]
+        step = entry.step
+        labels = distinguishing(list(map(step.scope_label, step.scopes)))
+        return [Entry(step, at, label=own) for at, own in zip(step.scopes, labels, strict=True)]
 
     def show(children: list[Entry]) -> None:
         passes.children[entry.step] = children
@@ -126,7 +130,8 @@ def go_to(browser: Browser) -> None:
             later = (step for step in named if current and step.index > current.step.index)
             browser.select(next(later, named[0]))
 
-    browser.state.prompt = Prompt("go to pass (number, name or cse:2):", "", go)
+    names = completion.passes(browser.state.timeline)
+    browser.state.prompt = Prompt("go to pass (number, name or cse:2):", "", go, complete=names)
 
 
 def filter_list(browser: Browser) -> None:
@@ -134,8 +139,9 @@ def filter_list(browser: Browser) -> None:
         browser.state.passes.filter = text
         browser.relist()
 
-    typed = browser.state.passes.filter
-    browser.state.prompt = Prompt("filter by pass:", typed, change, change, lambda: change(""))
+    typed, names = browser.state.passes.filter, completion.passes(browser.state.timeline)
+    clear = partial(change, "")
+    browser.state.prompt = Prompt("filter by pass:", typed, change, change, clear, complete=names)
 
 
 def jump_back(browser: Browser) -> None:

@@ -1,15 +1,14 @@
 """Pinning one op or function, so that every view follows it through the compile."""
 
 from collections.abc import Callable
+from functools import partial
 
 from irscope.analysis.focus import Focus
 from irscope.progress import Checkpoint
 from irscope.render.text import visible
 from irscope.tui.browser import Browser
-from irscope.tui.overlay import Item, ListOverlay
-from irscope.tui.prompt import Prompt
-
-_MOST_OFFERED = 200
+from irscope.tui.overlay import Item
+from irscope.tui.picker import pick
 
 
 def pin_line(browser: Browser) -> None:
@@ -53,36 +52,11 @@ def pick_symbol(browser: Browser) -> None:
     state, timeline = browser.state, browser.state.timeline
 
     def offer(symbols: list[str]) -> None:
-        def change(text: str) -> None:
-            items = [
-                Item([(f"@{visible(symbol)}", "")], lambda s=symbol: pin_symbol(browser, s))  # type: ignore[misc]
-                for symbol in fuzzy_matches(text, symbols)[:_MOST_OFFERED]
-            ]
-            state.overlay = ListOverlay("functions and modules", items)
-
-        def accept(_text: str) -> None:
-            choice, state.overlay = state.overlay and state.overlay.choice(), None
-            if choice:
-                choice()
-
-        state.prompt = Prompt(
-            "follow:", "", accept, change, lambda: setattr(state, "overlay", None)
-        )
-        change("")
+        items = {
+            symbol: Item([(f"@{visible(symbol)}", "")], partial(pin_symbol, browser, symbol))
+            for symbol in symbols
+        }
+        pick(state, "functions and modules", "follow:", items)
 
     if timeline:
         browser.lanes.task.run(lambda check: symbols_in(timeline, check), offer)
-
-
-def fuzzy_matches(text: str, names: list[str]) -> list[str]:
-    """Those that have its letters in order, the closest together first."""
-    wanted, spans = text.lower().removeprefix("@").replace(" ", ""), {}
-    for name in names:
-        lowered = name.lower()
-        start = at = lowered.find(wanted) - 1 if wanted in lowered else -1
-        for letter in wanted:
-            if (at := lowered.find(letter, at + 1)) < 0:
-                break
-        else:
-            spans[name] = (at - start, lowered[at + 1 : at + 2].isdigit())
-    return sorted(spans, key=spans.__getitem__)

@@ -5,14 +5,11 @@ from functools import partial
 from irscope.analysis.focus import Location
 from irscope.analysis.query import Mode
 from irscope.progress import Checkpoint
-from irscope.render.document import Document, Row
+from irscope.render.document import Document
 from irscope.render.matches import MatchFinder
-from irscope.render.piece_lines import lines_of
-from irscope.render.rows import LONG_LINE
-from irscope.render.text import line_width
+from irscope.tui import completion
 from irscope.tui.actions.locating import narrow_to
 from irscope.tui.browser import Browser
-from irscope.tui.panes.code import painter
 from irscope.tui.prompt import Prompt
 
 
@@ -24,9 +21,8 @@ def set_query(browser: Browser, text: str) -> None:
 def start(browser: Browser) -> None:
     was = browser.state.search.query.text
     change = partial(set_query, browser)
-    browser.state.prompt = Prompt(
-        "/", "", partial(_accept, browser, was), change, partial(change, ""), True
-    )
+    accept, ops = partial(_accept, browser, was), completion.ops(browser.state.timeline)
+    browser.state.prompt = Prompt("/", "", accept, change, partial(change, ""), True, ops)
 
 
 def _accept(browser: Browser, was: str, text: str) -> None:
@@ -91,9 +87,8 @@ def _seek(browser: Browser, direction: int, *, entering: bool) -> None:
         if view.document is not document:
             return
         if result:
-            view.document, view.pinned = result[0], True
+            view.document, view.pinned, view.column = result[0], True, 0
             view.go(result[1])
-            _scroll_to_match(browser)
         elif not entering:
             _next_pass(browser, direction)
 
@@ -119,21 +114,8 @@ def _next_pass(browser: Browser, direction: int) -> None:
         browser.say(f"no {'later' if direction > 0 else 'earlier'} pass changes the count", "muted")
 
 
-def _scroll_to_match(browser: Browser) -> None:
-    state, view, row = browser.state, browser.state.view, browser.state.view.current
-    if not isinstance(row, Row) or state.page is None or state.search.result is None:
-        return
-    lines, paint = lines_of(row.side.piece.text), painter(state, state.page)
-    if lines.size(row.line) > LONG_LINE:
-        start, end = next(iter(state.search.result.matcher.spans(lines.text(row.line))), (0, 0))
-    else:
-        code = paint.code(row, row.is_old)
-        hits = [at for at, (_, roles) in enumerate(code) if "match" in roles] or [0]
-        start = line_width(code[: hits[0]])
-        end = min(line_width(code[: hits[-1] + 1]), start + 30)
-    room = view.width // (2 if view.document.split else 1) - 2 * paint.digits - 8
-    room -= 26 * bool(state.page.credits)
-    if end <= room:
-        view.column = 0
-    elif not view.column <= start <= end <= view.column + room:
-        view.column = max(0, start - room // 4)
+def list_count_changers(browser: Browser) -> None:
+    state = browser.state
+    if state.search.result is None:
+        browser.say("press / to search first", "muted")
+    state.only_count_changers = not state.only_count_changers

@@ -67,6 +67,10 @@ def details(browser: Browser) -> None:
     browser.state.overlay = ListOverlay("details", list(map(Item, lines)))
 
 
+def toggle_details_pane(browser: Browser) -> None:
+    browser.state.details = not browser.state.shows_details
+
+
 def next_theme(browser: Browser) -> None:
     """A broken theme is reported and passed over."""
     state, names = browser.state, list(theme_files())

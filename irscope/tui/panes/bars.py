@@ -1,5 +1,7 @@
 """The search bar at the top, the lab's question below it, and the footer."""
 
+from os.path import commonprefix
+
 from irscope.analysis.query import Mode
 from irscope.render.text import (
     Line,
@@ -23,6 +25,25 @@ def _typed(prompt: Prompt, room: int) -> Line:
     left, right = map(visible, prompt.halves)
     line = [(left, "strong"), (right[:1] or " ", "caret"), (right[1:], "strong")]
     return crop(line, max(0, line_width(line[:2]) - room), room)
+
+
+def caret(lines: list[Line], y: int) -> tuple[int, int] | None:
+    """Where the terminal's cursor belongs."""
+    at = next((at for at, (_, roles) in enumerate(lines[y]) if "caret" in roles), None)
+    return None if at is None else (line_width(lines[y][:at]), y)
+
+
+def _offers(prompt: Prompt, width: int) -> Line:
+    """From a little before the one that is typed, less what they all begin with."""
+    chosen = prompt.offers.index(prompt.halves[0])
+    shared = commonprefix(prompt.offers)
+    start = max(shared.rfind("/"), shared.rfind(" ")) + 1
+    count = [(f" {chosen + 1} of {len(prompt.offers):,} ", "muted")]
+    words = [
+        (f" {visible(offer[start:])} ", "selected" if at == chosen else "")
+        for at, offer in list(enumerate(prompt.offers))[max(0, chosen - 1) :][:width]
+    ]
+    return count + words
 
 
 def search_bar(state: State, width: int) -> list[Line]:
@@ -68,10 +89,10 @@ def _title(state: State) -> Line:
 def _answer(state: State) -> Line:
     """The mode, the count here, a separator and the story."""
     searching, entry = state.search, state.passes.current
-    found = searching.result
+    found = searching.found_in(state.timeline)
     if searching.problem:
         return [("", ""), ("", ""), ("", ""), (visible(searching.problem), "error")]
-    if found is None or found.ledger.timeline is not state.timeline:
+    if found is None:
         return [] if searching.query.text else _title(state)
     mode = "regex" if found.matcher.is_regex else "literal"
     mode += (
@@ -106,14 +127,15 @@ def lab_bar(state: State, width: int) -> list[Line]:
 
 def footer(state: State, width: int, hints: list[Hint], progress: str) -> list[Line]:
     prompt = state.prompt
+    lines = [_offers(prompt, width)] if prompt and prompt.offers else []
     if prompt and not prompt.is_search:
-        label = [(f" {prompt.label} ", "title")]
-        lines = [[*label, *_typed(prompt, max(1, width - line_width(label)))]]
+        label = crop([(f" {visible(prompt.label)} ", "title")], 0, width * 2 // 3)
+        lines.append([*label, *_typed(prompt, max(1, width - line_width(label)))])
     elif state.toast:
         lines = [
             [(" ", ""), *line] for line in wrapped(state.toast[0], width - 2, state.toast[1])[:3]
         ]
-    else:
+    elif not lines:
         busy = [(f" {visible(progress)}… ", "warning")] if progress else []
         line: Line = []
         for key, meaning in hints:

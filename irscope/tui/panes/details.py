@@ -1,10 +1,30 @@
 """The details pane: what the selected pass is, and what came and went."""
 
+from itertools import islice
+
+from irscope.render.names import Names
 from irscope.render.rows import stats_line
 from irscope.render.summary import SEVERITY_ROLES, STATUS_SIGNS, duration
-from irscope.render.text import Line, fit, line_width, plural, shorten, signed, visible, wrapped
+from irscope.render.text import Line, Part, fit, line_width, plural, signed, visible, wrapped
 from irscope.tui.entries import Entry
 from irscope.tui.state import State
+
+# Fewer changed ops than this fit beside the diff's title.
+_MANY_OPS = 4
+
+
+def has_much_to_say(state: State) -> bool:
+    page = state.page
+    return bool(page and (len(page.ops or ()) >= _MANY_OPS or len(page.scopes) >= _MANY_OPS))
+
+
+def op_changes(state: State) -> tuple[Line, ...]:
+    ops = islice(((state.page and state.page.ops) or {}).items(), 2 * _MANY_OPS)
+    return tuple([(f"{visible(op)} ", "op"), _change(count)] for op, count in ops)
+
+
+def _change(count: int) -> Part:
+    return signed(count), "added" if count > 0 else "removed"
 
 
 def draw(state: State, width: int, most: int) -> list[Line]:
@@ -27,12 +47,10 @@ def draw(state: State, width: int, most: int) -> list[Line]:
     lines += wrapped(page.attribution, width, "muted")
     described = state.pass_help.get(step.name)
     lines += wrapped(described.description, width, "muted") if described else []
-    ops = [
-        (op, [(signed(n), "added" if n > 0 else "removed")]) for op, n in (page.ops or {}).items()
-    ]
-    lines += _table("ops", ops, "op", width, most)
+    ops = [(op, [_change(count)]) for op, count in (page.ops or {}).items()]
+    lines += _table("ops", ops[:most], "op", width, Names(page.ops or ()), len(ops))
     scopes = [(label, stats_line(stats, brief=True)) for label, stats in page.scopes[:most]]
-    lines += _table("changed", scopes, "symbol", width, most, len(page.scopes))
+    lines += _table("changed", scopes, "symbol", width, page.names, len(page.scopes))
     if step.options:
         lines += [[], [("options", "title")]]
     for option in _split_options(step.options or ""):
@@ -56,14 +74,14 @@ def draw(state: State, width: int, most: int) -> list[Line]:
 
 
 def _table(
-    heading: str, rows: list[tuple[str, Line]], role: str, width: int, most: int, total: int = 0
+    heading: str, rows: list[tuple[str, Line]], role: str, width: int, names: Names, total: int
 ) -> list[Line]:
     lines: list[Line] = [[], [(heading, "title")]] if rows else []
     width = min(width, 70)
-    for name, figures in rows[:most]:
+    for name, figures in rows:
         room = width - line_width(figures)
-        lines.append([*fit([(shorten(visible(name), max(1, room - 1)), role)], room), *figures])
-    left = max(total, len(rows)) - most
+        lines.append([*fit([(names.fit(name, max(1, room - 1)), role)], room), *figures])
+    left = total - len(rows)
     return [*lines, [(f"and {left:,} more", "muted")]] if left > 0 else lines
 
 

@@ -5,7 +5,7 @@ from irscope.analysis.search import Search
 from irscope.ir.node import Node, find, pieces
 from irscope.render.rows import stats_line
 from irscope.render.summary import SEVERITY_ROLES, STATUS_SIGNS, delta_part, heat
-from irscope.render.text import Line, fit, line_width, over, plural, shorten, under, visible
+from irscope.render.text import Line, fit, line_width, over, plural, under, visible
 from irscope.timeline.step import Status
 from irscope.tui.entries import Entry
 from irscope.tui.state import State
@@ -21,6 +21,8 @@ def title(state: State) -> Line:
     )
     text += "…" * (not timeline.finished)
     line = [(text, "")]
+    if passes.count_changers is not None:
+        line = [(f"{len(passes.count_changers)} of {total} change the count", "warning")]
     line += [(" · rest hidden", "warning")] * passes.hide_unchanged
     return line + [(f" & {visible(passes.filter)}", "warning")] * bool(passes.filter)
 
@@ -34,8 +36,7 @@ def draw(state: State, width: int, height: int) -> list[Line]:
     passes, timeline = state.passes, state.timeline
     if timeline is None or not passes.entries:
         return [[(" no pass matches" if timeline else "", "muted")]]
-    found = state.search.result
-    found = found if found and found.ledger.timeline is timeline else None
+    found = state.search.found_in(timeline)
     entries = passes.entries[passes.top : passes.top + height]
     counts = [_count(state, found, entry) if found else None for entry in entries]
     digits = len(str(timeline.steps[-1].index))
@@ -61,8 +62,11 @@ def _name(state: State, entry: Entry, digits: int, width: int, selected: bool) -
     number = "" if entry.is_child else str(step.index)
     line = [("▌" if selected else " ", "accent"), (f"{number:>{digits}} ", "muted")]
     line.append((f"{'  ' * entry.is_child}{sign} ", role))
+    if entry.folded:
+        return fit([*line[:2], (f"⋯ {entry.folded} unchanged", "muted")], width)
     flags = [] if entry.is_child else _flags(state, entry)
-    name = shorten(visible(entry.label or step.name), max(1, width - line_width(line + flags) - 1))
+    room = max(1, width - line_width(line + flags))
+    name = state.passes.names.fit(entry.label or step.name, room)
     quiet = status is Status.UNCHANGED
     line.append((name, "error" if role == "error" else "muted" if quiet else ""))
     return fit([*line, *flags], width)
@@ -88,12 +92,12 @@ def _figures(state: State, entry: Entry, count: Count | None, peak: int, width: 
         text, role = delta_part(count)
         cell = f" {count.count:>{len(f'{peak:,}')},} "
         return [
-            (f" {text} " if text else "", role),
+            (f" {text} " if text else " ", role),
             (cell, heat(count.count, max(peak, count.count))),
         ]
     stats = state.passes.stats.get(entry)
     if not stats:
-        return []
+        return [(" ", "")]
     if stats.added or stats.removed:
         stats = stats._replace(rewired=0, moved=0)
     return [*stats_line(stats, brief=width < 44), (" ", "")]

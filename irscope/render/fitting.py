@@ -1,0 +1,167 @@
+"""Fits a long line into a few rows, so that what changed or matched in it stays in sight."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, groupby, pairwise
+
+from irscope.render.text import Line, crop, line_width, plain, width
+
+_Stretch = tuple[int, int]
+_PUNCTUATION = re.compile(r'"(?:[^"\\]|\\.)*"|->|[<>]=|, |[<{\[(]|[)\]}>]')
+_RESULT = re.compile(r" (?:->|to) (?!\()")
+# Folding less than this hides more than it gains.
+_LEAST_FOLDED = 8
+# What is left of the text between two changes, if brackets give nothing more to fold.
+_LEAST_KEPT = 24
+_HANGING_INDENT = 4
+# How far from the edge a row may end, so as to break at a space.
+_RAGGED = 14
+
+
+def fitted(line: Line, size: int, rows: int, fill: str = "") -> list[Line]:
+    """Lines of exactly `size` columns: `rows` of them, or one more if trimming lists won't do."""
+    if line_width(line) <= size:
+        return [crop(line, 0, size, fill)]
+    text = _by_column(line)
+    hang = min(len(text) - len(text.lstrip(" ")) + _HANGING_INDENT, size // 4)
+    further = size - hang - min(_RAGGED, size // 5)  # what each later row is sure to hold
+    room = size + (rows - 1) * further
+    if len(text) > size * rows or len(_breaks(text, size, hang)) > rows:
+        trimmed = _folded(line, _list_folds(line, len(text) - room, gently=True), fill)
+        line = trimmed if line_width(trimmed) <= room else condensed(line, room + further, fill)
+        text = _by_column(line)
+    return [
+        crop([(" " * hang * bool(start), fill), *crop(line, start, end - start)], 0, size, fill)
+        for start, end in pairwise([*_breaks(text, size, hang), len(text)])
+    ]
+
+
+def cut(line: Line, start: int, size: int, fill: str = "") -> Line:
+    """Columns from `start`, with a sign at each end that hides something."""
+    shown = crop(line, start, size, fill)
+    if line_width(line) > start + size:
+        shown = [*crop(shown, 0, size - 1), ("›", f"{fill} muted")]
+    if start and plain(crop(line, 0, start + 1)).strip():
+        shown = [("‹", f"{fill} muted"), *crop(shown, 1, size - 1)]
+    return shown
+
+
+def last_emphasis(line: Line) -> int:
+    """The column at which the last change or match ends."""
+    return max((end for _, end in _marked(line, ("_word", "match"))), default=0)
+
+
+def condensed(line: Line, size: int, fill: str = "") -> Line:
+    """Unchanged items of lists go first, then any unchanged text, and then the end."""
+    for folds in (_list_folds, _blind_folds, _lead_in):
+        if (excess := line_width(line) - size) > 0:
+            line = _folded(line, folds(line, excess), fill)
+    return cut(line, 0, size, fill) if line_width(line) > size else line
+
+
+def _by_column(line: Line) -> str:
+    """Its text, with one character for each column."""
+    text = plain(line)
+    if width(text) == len(text):
+        return text
+    return "".join(letter if width(letter) == 1 else "_" * width(letter) for letter in text)
+
+
+def _breaks(text: str, size: int, hang: int) -> list[int]:
+    starts, room = [0], size
+    while len(text) - starts[-1] > room:
+        edge = starts[-1] + room
+        earliest = edge - min(_RAGGED, size // 5)
+        starts.append(text.rfind(" ", earliest, edge) + 1 or edge)
+        room = max(1, size - hang)
+    return starts
+
+
+def _marked(line: Line, roles: tuple[str, ...]) -> list[_Stretch]:
+    edges = pairwise(accumulate([width(text) for text, _ in line], initial=0))
+    return [at for at, (_, own) in zip(edges, line, strict=True) if any(r in own for r in roles)]
+
+
+def _kept(line: Line) -> list[_Stretch]:
+    """The op's name, and whatever the reader is looking for."""
+    return sorted(_marked(line, (" op",))[:1] + _marked(line, ("_word", "match", "anchor")))
+
+
+def _lists(text: str) -> Iterator[list[_Stretch]]:
+    """The items between each pair of brackets, and of the line as a whole."""
+    open_lists = [[len(text) - len(text.lstrip(" "))]]  # the start of each item so far
+    for found in _PUNCTUATION.finditer(text):
+        if found[0] == ", ":
+            open_lists[-1].append(found.end())
+        elif found[0] in "<{[(":
+            open_lists.append([found.end()])
+        elif found[0] in ")]}>" and open_lists[1:]:
+            yield [(a, b - 2) for a, b in pairwise([*open_lists.pop(), found.start() + 2])]
+    yield [(a, b - 2) for a, b in pairwise(open_lists[0])]
+
+
+def _list_folds(line: Line, excess: int, *, gently: bool = False) -> list[_Stretch]:
+    """A list's first item and the op's result type say most, so they are the last to go."""
+    text, is_kept = _by_column(line), bytearray(line_width(line))
+    for start, end in _kept(line):
+        is_kept[start:end] = b"\1" * (end - start)
+    result = max((found.end() for found in _RESULT.finditer(text)), default=len(text))
+    ranked = []
+    for items in _lists(text):
+        for is_loud, found in groupby(items, lambda item: is_kept.find(1, *item) >= 0):
+            run = [] if is_loud else list(found)
+            rest = run[1:] if run[:1] == items[:1] else run
+            for rank, chosen in ((0, rest), (2, run)):
+                if chosen and (size := chosen[-1][1] - chosen[0][0]) >= _LEAST_FOLDED:
+                    ranked.append((rank + (chosen[0][0] > result), -size, chosen))
+    ranked = [own for own in ranked if not (gently and own[0])]
+    folds: list[_Stretch] = []
+    for *_, items in sorted(ranked):
+        start, end = items[0][0], items[-1][1]
+        if any(a <= start and end <= b for a, b in folds):
+            continue
+        others = [(a, b) for a, b in folds if b <= start or a >= end]
+        wanted = excess - sum(b - a - 1 for a, b in others)
+        if len(others) == len(folds):
+            start, end = _middle(items, wanted + 1)
+        folds = [*others, (start, end)]
+        if end - start > wanted:
+            break
+    return sorted(folds)
+
+
+def _middle(items: list[_Stretch], size: int) -> _Stretch:
+    """As few items from the middle as cover that many columns."""
+    first = last = (len(items) - 1) // 2
+    while items[last][1] - items[first][0] < size and (first or last + 1 < len(items)):
+        if first >= len(items) - last - 1:
+            first -= 1
+        else:
+            last += 1
+    return items[first][0], items[last][1]
+
+
+def _blind_folds(line: Line, excess: int) -> list[_Stretch]:
+    """The middles of the longest stretches with nothing to look at."""
+    edges = [0, *(edge for stretch in _kept(line) for edge in stretch), line_width(line)]
+    quiet = list(zip(edges[::2], edges[1::2], strict=True))
+    sizes = sorted((end - start for start, end in quiet), reverse=True)
+    longest = max((total - excess) // nth for nth, total in enumerate(accumulate(sizes), 1))
+    kept = max(_LEAST_KEPT, longest - 1)
+    return [(a + kept // 2, b - (kept + 1) // 2) for a, b in quiet if b - a > kept + 1]
+
+
+def _lead_in(line: Line, excess: int) -> list[_Stretch]:
+    """Whatever still keeps the first match, or else the first change, out of sight."""
+    size = line_width(line) - excess
+    start, end = next(iter(_marked(line, ("match",)) or _marked(line, ("_word",))), (0, 0))
+    over = min(end, start + size // 3) - (size - 2)
+    return [(size // 4, size // 4 + over + 1)] if over > 0 else []
+
+
+def _folded(line: Line, folds: list[_Stretch], fill: str) -> Line:
+    shown, position = [], 0
+    for start, end in folds:
+        shown += [*crop(line, position, start - position), ("…", f"{fill} elided")]
+        position = end
+    return shown + crop(line, position, line_width(line)) if folds else line

@@ -1,0 +1,183 @@
+"""One row of a document as lines on the screen: gutter, code, and notes below it."""
+
+from irscope.analysis.piece_diff import Kind
+from irscope.render.document import Fold, Heading, Place, Row
+from irscope.render.fitting import cut, fitted, last_emphasis
+from irscope.render.layout import EDITS
+from irscope.render.piece_lines import lines_of
+from irscope.render.rows import LONG_LINE, Painter, fold_line, heading_line, side_of, sign_of
+from irscope.render.text import Line, crop, fit, line_width, over, shorten, under, visible, wrapped
+from irscope.tui.pages import Page
+from irscope.tui.state import State
+
+_BLAME_WIDTH = 26
+_CONTINUED = "↪ "
+_TWO_NUMBERS_FROM_WIDTH = 70
+# A changed line may take two rows of a crowded screen, and more of one with room to spare.
+_ROWS_A_LINE = range(2, 9)
+_ERROR_ROWS = 6
+
+
+class RowDrawer:
+    def __init__(self, state: State, page: Page, width: int) -> None:
+        self._state, self._page, self._width = state, page, width
+        self._view = view = state.view
+        found = state.search.result
+        self._painter = Painter(
+            len(str(page.document.last_line)),
+            state.locations,
+            state.raw,
+            found.matcher if found and state.search.query.text else None,
+            state.shortener,
+            page.spec.messages,
+        )
+        is_narrow = width < _TWO_NUMBERS_FROM_WIDTH
+        self._one_number = page.is_listing or view.document.split or is_narrow
+        self._blame_width = min(_BLAME_WIDTH, width // 3) if page.credits else 0
+        self._drawn: dict[int, list[Line]] = {}
+        self._indents: dict[int, int] = {}
+        self._values = (
+            {} if page.spec.entry.is_child else state.values.get(page.spec.entry.step, {})
+        )
+        self._rows_a_line = self._share_of_spare_rows()
+
+    @property
+    def gutter_width(self) -> int:
+        return self._blame_width + 2 + self._painter.digits * (1 if self._one_number else 2)
+
+    def rows(self, top: int, height: int) -> list[tuple[int, Line]]:
+        view, drawn = self._view, list[tuple[int, Line]]()
+        for at in range(top, len(view.document)):
+            if len(drawn) >= height:
+                break
+            lines = self.lines(at)
+            if at in view.selection:
+                lines = [over(line, "selected") for line in lines]
+            elif at == view.cursor and (self._state.in_code or view.pinned):
+                lines = [self._with_cursor(line) for line in lines]
+            drawn += [(at, line) for line in lines]
+        return drawn[:height]
+
+    def lines(self, at: int) -> list[Line]:
+        if at not in self._drawn:
+            self._drawn[at] = self._row(self._view.document[at], at)
+        return self._drawn[at]
+
+    def _share_of_spare_rows(self) -> int:
+        document, spare = self._view.document, self._view.height - len(self._view.document)
+        rows = document.code_from(0, len(document) if spare > 0 else 0)
+        edited = (lines_of(r.side.piece.text).size(r.line) for r in rows if r.kind in EDITS)
+        long = sum(size > self._width - self.gutter_width for size in edited)
+        return max(_ROWS_A_LINE[0], min(1 + spare // max(1, long), _ROWS_A_LINE[-1]))
+
+    def _shared_indent(self, at: int) -> int:
+        if at not in self._indents:
+            view = self._view
+            rows, indent = view.document.shared_indent(at, range(view.top, view.top + view.height))
+            self._indents |= dict.fromkeys([at, *rows], indent)
+        return self._indents[at]
+
+    def _with_cursor(self, line: Line) -> Line:
+        """A tinted line keeps its tint, so the cursor shows in the gutter."""
+        line = [(text, roles.replace("match", "current_match")) for text, roles in line]
+        size, role = self.gutter_width, "selected" if self._state.in_code else "cursor"
+        gutter = [("▌", f"{role} accent"), *over(crop(line, 1, size - 1), role)]
+        return gutter + under(crop(line, size, self._width - size), "cursor_line")
+
+    def _row(self, row: Row | Heading | Fold, at: int) -> list[Line]:
+        if isinstance(row, Heading):
+            label, *figures = heading_line(row)
+            room = max(self._width // 2, self._width - line_width(figures) - 1)
+            name = self._page.names.fit(row.section.label, room)
+            return [under(fit([(" ", ""), (name, label[1]), *figures], self._width), "bar")]
+        if isinstance(row, Fold):
+            margin = " " * (self.gutter_width + 1 - self._blame_width)
+            return [fit([(margin, ""), *fold_line(row, -1)], self._width)]
+        blame, indent = self._blame(row), self._shared_indent(at)
+        room = self._width - line_width(blame)
+        if self._view.document.split:
+            lines = self._both_sides(row, room, indent)
+        elif self._one_number:
+            lines = self._side(row, row.is_old, self._own_gutter(row, row.is_old), room, indent)
+        else:
+            gutter = [(" ", sign_of(row, row.is_old)[2]), *self._painter.gutter(row)]
+            lines = self._side(row, row.is_old, gutter, room, indent)
+        blank = [(" " * line_width(blame), "")]
+        return [[*(blank if nth else blame), *line] for nth, line in enumerate(lines)]
+
+    def _both_sides(self, row: Row, room: int, indent: int) -> list[Line]:
+        sizes = (room // 2, room - room // 2 - 1)
+        halves = [
+            self._side(row, is_old, self._own_gutter(row, is_old), size, indent)
+            if self._painter.number(row, is_old).strip()
+            or (row.kind is Kind.MOVED and row.old >= 0 and row.section.diff.pair.moved)
+            else []
+            for is_old, size in zip((True, False), sizes, strict=True)
+        ]
+        tall = max(map(len, halves))
+        left, right = (
+            half + [[(" " * size, "")]] * (tall - len(half))
+            for half, size in zip(halves, sizes, strict=True)
+        )
+        return [[*old, ("│", "border"), *new] for old, new in zip(left, right, strict=True)]
+
+    def _own_gutter(self, row: Row, is_old: bool) -> Line:
+        sign, role, tint = sign_of(row, is_old)
+        return [
+            (f" {self._painter.number(row, is_old)} ", f"{tint} muted"),
+            (f"{sign} ", f"{tint} {role} strong"),
+        ]
+
+    def _side(self, row: Row, is_old: bool, gutter: Line, width: int, indent: int) -> list[Line]:
+        tint, (side, line) = sign_of(row, is_old)[2], side_of(row, is_old)
+        margin = [(f"{_CONTINUED:>{line_width(gutter)}}", f"{tint} muted")]
+        room = max(1, width - line_width(gutter))
+        lines = [
+            [*(margin if nth else gutter), *code]
+            for nth, code in enumerate(self._code(row, is_old, room, indent))
+        ]
+        if notes := self._notes(Place(side.path, line, is_old), room - 4):
+            depth = side.indent + lines_of(side.piece.text).indent(line) - indent
+            lead = " " * (line_width(gutter) + min(2, max(0, depth)))
+            lines += [[(lead, ""), *note] for note in notes]
+        return [crop(line, 0, width, "") for line in lines]
+
+    def _code(self, row: Row, is_old: bool, room: int, indent: int) -> list[Line]:
+        painter, column, tint = self._painter, self._view.column, sign_of(row, is_old)[2]
+        if self._state.wrap:
+            code = painter.code(row, is_old, 0, indent)
+            return [crop(code, at, room, tint) for at in range(0, max(1, line_width(code)), room)]
+        if column:
+            skipped = column - column % (LONG_LINE // 2)
+            return [cut(painter.code(row, is_old, skipped, indent), column - skipped, room, tint)]
+        code = painter.gist(row, is_old, indent)
+        if row.kind in EDITS or painter.is_prose or row.place == self._page.failing:
+            return fitted(
+                code, room, _ROWS_A_LINE[-1] if painter.is_prose else self._rows_a_line, tint
+            )
+        may_hide = painter.matcher or row.kind is not Kind.SAME
+        if may_hide and last_emphasis(code) >= room:
+            return fitted(code, room, self._rows_a_line, tint)
+        return [cut(code, 0, room, tint)]
+
+    def _notes(self, place: Place, room: int) -> list[Line]:
+        """What the op computed, or the error that it caused."""
+        column = self._view.column
+        notes = [[("╰ ", "accent"), *crop(v, column, room)] for v in self._values.get(place, ())]
+        if place == self._page.failing:
+            error = wrapped(self._page.error, room, "error")[:_ERROR_ROWS]
+            notes += [[("  " if nth else "╰ ", "error"), *line] for nth, line in enumerate(error)]
+        return notes
+
+    def _blame(self, row: Row) -> Line:
+        credits = self._page.credits
+        if credits is None:
+            return []
+        size = self._blame_width
+        if row.is_old:
+            return [(" " * size, "")]
+        credit = credits[row.side.line + row.new]
+        origin = f" ←{credit.origin.step.index}" * (credit.origin.step is not credit.step)
+        role = "accent" if credit.step is self._page.spec.entry.step else "muted"
+        label = shorten(visible(credit.label), size - 1 - len(origin))
+        return fit([(f" {label}", role), (origin, "muted")], size)

@@ -89,6 +89,11 @@ def _show(parser: ArgumentParser) -> None:
     _flag(parser, "--locations", "include source locations")
 
 
+def _cfg(parser: ArgumentParser) -> None:
+    _pass(parser)
+    _flag(parser, "--before", "the function before the pass")
+
+
 def _blame(parser: ArgumentParser) -> None:
     _pass(parser)
     parser.add_argument("--line", type=int, metavar="N", help="the history of line N instead")
@@ -167,6 +172,9 @@ COMMANDS = {
     ),
     "diff": Subcommand("what a pass, or a range of them, did", "3..7 dumps/", _diff),
     "show": Subcommand("the whole program, as IR that the compiler parses", "cse:2 dumps/", _show),
+    "cfg": Subcommand(
+        "a function's control-flow graph, as Graphviz DOT", "last --scope main dumps/", _cfg
+    ),
     "repro": Subcommand(
         "a file that replays one pass under --run-reproducer", "4 dumps/ > repro.mlir", _pass
     ),

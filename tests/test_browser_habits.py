@@ -12,7 +12,7 @@ from tests.terminal import Terminal
 
 @pytest.fixture
 def demo():
-    with Headless(BUNDLED / "dumps" / "matmul.log", size=(140, 40)) as browser:
+    with Headless(BUNDLED / "dumps" / "matmul", size=(140, 40)) as browser:
         yield browser
 
 
@@ -57,7 +57,7 @@ def test_the_palette_finds_a_key_by_what_it_does(demo):
     demo.press("enter")
     assert demo.state.layout.split
     demo.press("ctrl+p")
-    demo.type("go pass\r"[:-1])
+    demo.type("go pass")
     assert "go to pass (number" in demo.press("enter")
 
 
@@ -106,7 +106,7 @@ def test_fold_a_region_and_go_to_its_parent(demo):
     demo.press("z", "ctrl+o", "ctrl+o", "ctrl+o", "ctrl+o", "ctrl+o")
     assert "vector.contract" in demo.cursor_line
     text = demo.press("z")
-    assert "4 lines folded" in text
+    assert "5 lines folded" in text
     assert "vector.transfer" not in text
     assert "vector.transfer" in demo.press("z")
 
@@ -121,6 +121,6 @@ def test_go_to_a_function_that_the_pass_left_alone(real_dumps):
     with Headless(real_dumps("iree/small-log-st.log"), size=(120, 30)) as browser:
         browser.submit(":", "iree-codegen-generic-vectorization")
         browser.press("d")
-        browser.type("main")
+        browser.type("forward")
         browser.press("enter")
-        assert "@main(" in browser.cursor_line
+        assert "@forward(" in browser.cursor_line

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from irscope.analysis.piece_diff import Kind
-from irscope.ir.languages import MLIR
+from irscope.ir.mlir.language import MLIR
 from irscope.render.code import highlighted
 from irscope.render.fitting import fitted
 from irscope.render.piece_lines import lines_of

@@ -78,7 +78,7 @@ def test_random_input(kind, seed, real_dumps, tmp_path, monkeypatch):
 
 
 def test_a_pane_that_raises_shows_the_error_and_the_rest_carry_on(monkeypatch):
-    with Headless(BUNDLED / "dumps" / "matmul.log") as headless:
+    with Headless(BUNDLED / "dumps" / "matmul") as headless:
         monkeypatch.setattr(code, "banner", lambda *_: [][0])
         headless.hit("j")
         with pytest.raises(AssertionError, match="IndexError"):

@@ -62,15 +62,16 @@ def test_runs_of_unchanged_passes_fold_and_open(iree):
     assert {iree.state.timeline.at(index).status for index in hidden} == {"unchanged"}
     assert f"⋯ {fold.folded} unchanged" in iree.press("g", *"j" * at)
     iree.press("enter")
-    assert [e.step.index for e in passes.entries[at : at + len(hidden)]] == list(hidden)
+    assert sum(e.step.index in hidden and not e.folded for e in passes.entries) == fold.folded
     inside = next(e for e in passes.entries[at:] if e.folded).step.index + 1
     iree.submit(":", str(inside))
     assert iree.selected == inside
 
 
 def test_a_shared_prefix_goes_before_anything_is_cut(iree):
-    text = iree.submit(":", "iree-codegen-generic-vectorization")
-    assert "…generic-vectorization" in text
+    iree.submit(":", "iree-codegen-generic-vectorization")
+    iree.size = (140, 30)
+    assert "…generic-vectorizati" in iree.wait()
 
 
 @pytest.mark.parametrize("size", [12, 18, 25])

@@ -19,6 +19,9 @@ class BranchGutter(Arrows):
         super().__init__(edges, lines)
         self.graph = flow
 
+    def starts_block(self, line: int) -> bool:
+        return self.graph.block_at(line) != self.graph.block_at(line - 1)
+
     def depth(self, line: int) -> int:
         """How many loops are around a line."""
         at = self.graph.block_at(line)

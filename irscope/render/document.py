@@ -237,6 +237,20 @@ class Document:
             at += direction
         return None
 
+    def new_above(self, row: int) -> int:
+        """The line of the new side that a line of the old side comes after."""
+        at = self.block_at(row)
+        own = self.blocks[at]
+        assert isinstance(own, Code)
+        if own.span.kind is Kind.EDITED:
+            return own.span.new - 1
+        for block in reversed(self.blocks[max(0, at - 3) : at]):
+            if isinstance(block, Code) and block.section is own.section:
+                kind, _, new, size = block.span
+                if new >= 0 and kind is not Kind.MOVED_FROM:
+                    return new + size - 1
+        return -1
+
     def shared_indent(self, row: int, in_sight: range) -> tuple[range, int]:
         """The rows of a hunk, and the indentation that they all have.
 

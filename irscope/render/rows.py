@@ -125,6 +125,8 @@ class Painter(NamedTuple):
             return list(name_marks(text, language, chosen, "rewired_word")) if chosen else []
         role = "removed_word" if is_old else "added_word"
         marks = list(changed_words(text, other, role, names_count=self.raw))
+        if start or len(text) >= LONG_LINE:  # two windows on long lines end at different words
+            marks = [mark for mark in marks if mark[0] < len(text) - _LEAD or mark[1] < len(text)]
         if not is_old and not start:
             marks += name_marks(text, language, alignment.new_operands.get(row.new, ()), role)
         return marks

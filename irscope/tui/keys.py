@@ -119,6 +119,7 @@ KEYS = {
         _key("Ctrl+O", "back to the line before a jump", moving.jump_back, "ctrl+o"),
         _key(":", "go to a pass", moving.go_to),
         _key("d", "go to a function or module", structure.go_to_function),
+        _key("D", "a map of the blocks: added, removed, retargeted", structure.map_blocks),
         _key("^", "go to the op around this line", structure.go_to_parent),
         _key("P", "choose a program, where the source holds several", compiles.choose),
     ],
@@ -186,6 +187,7 @@ SIGNS = {
     "● · ? ✗": "a pass changed, did not, is not known to, failed",
     "▸ ! ≠ ◆": "several scopes; messages; unlike other run; mark",
     "… ‹ ›": "text is folded here, or cut off; w shows it",
+    "2 ╭▸ ↑": "a block two loops deep; a branch; one that goes far",
     "+ - ~": "a line added, removed, or given another operand",
     "< > »": "a line moved from here, to here, or was copied here",
 }

@@ -114,7 +114,9 @@ class Pager:
         completes_excerpt = old is not None and old.spec == page.spec and old.stats is not None
         if rerun or completes_excerpt:
             view.go(cursor, top)
-        elif not any(view.reveal(place, cursor - top) for place in places):
+        elif (page.failing and not same_pass) or not any(
+            view.reveal(place, cursor - top) for place in places
+        ):
             self._go_to_start(page)
         self._follow_up()
 
@@ -123,7 +125,7 @@ class Pager:
         view.column = 0
         view.go(0, 0)
         if page.start:
-            view.reveal(page.start, 0)
+            view.reveal(page.start, view.height // 3 if page.failing else 0)
         elif page.is_listing and (change := view.document.hunk_start(-1, 1, CHANGES)):
             view.go(change)
 

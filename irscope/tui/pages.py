@@ -1,7 +1,8 @@
 """Works out everything that the centre and the details pane show for one row. Runs in a lane."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from types import MappingProxyType
 from typing import NamedTuple
 
 from irscope.analysis.blame import Credit, blame, credits_on
@@ -9,12 +10,13 @@ from irscope.analysis.compare import Compared
 from irscope.analysis.diff import Diff
 from irscope.analysis.focus import Focus
 from irscope.analysis.messages import message_tree
-from irscope.analysis.pairing import HEAD
+from irscope.analysis.pairing import HEAD, piece_at
 from irscope.analysis.piece_diff import Stats
-from irscope.ir.node import Container, find
+from irscope.ir.node import Container, Piece, find
 from irscope.progress import Checkpoint
 from irscope.readers.messages import Severity
-from irscope.render.document import Document, Place
+from irscope.render.branches import BranchGutter, gutter_of
+from irscope.render.document import Code, Document, Place
 from irscope.render.layout import Layout, lay_out
 from irscope.render.names import Names
 from irscope.timeline.certainty import Event, attribution
@@ -62,12 +64,17 @@ class Page(NamedTuple):
     attribution: str = ""
     failing: Place | None = None  # the op that the error is about
     names: Names = Names(())  # of its scopes
+    branches: Mapping[Piece, BranchGutter | None] = MappingProxyType({})  # of its long functions
     diff: Diff | None = None
     is_whole: bool = True  # or else the document is only the start
 
+    def branches_of(self, piece: Piece) -> BranchGutter | None:
+        """A short function's take no time to find."""
+        return self.branches.get(piece) if piece.line_count > _QUICK_LINES else gutter_of(piece)
+
     def excerpt(self) -> "Page | None":
         """What looks the same on arrival, and is small enough to keep for every row in sight."""
-        if self.is_listing or self.credits:
+        if self.is_listing or self.credits or self.start:
             return None
         start = self.document.excerpt(_FIRST_SCREEN_ROWS)
         return self._replace(document=start, diff=None, is_whole=False)
@@ -95,10 +102,10 @@ def pages(
         title += f" · {entry.label or step.scope_label(step.scopes[0]).rpartition(' › ')[2]}"
     diff, caption = _diff(spec)
     page = Page(spec, title, caption, Document([]), _error(entry), _notes(entry))
-    if first_screen and is_slow(diff) and not spec.layout.whole:
+    if first_screen and is_slow(diff) and not spec.layout.whole and not page.error:
         first = lay_out(diff, spec.layout, checkpoint, first_rows=_FIRST_SCREEN_ROWS)
         if len(first):
-            yield page._replace(document=first, is_whole=False)
+            yield page._replace(document=first, branches=_branches(first), is_whole=False)
     each = [(piece.pair.side.scope, piece.stats) for piece in diff.piece_diffs(checkpoint)]
     stats = diff.stats()
     if not any(stats):
@@ -107,10 +114,14 @@ def pages(
             diff = replace(diff, old=diff.focus.narrow(step.before.root))
     listing = spec.layout.whole or page.is_listing
     scopes = [(scope_label(scope, diff.new, diff.old), s) for scope, s in each if any(s)]
+    if page.error and spec.is_own_diff:
+        page = _at_failing_op(page, diff)
+    document = lay_out(diff, spec.layout._replace(whole=listing), checkpoint)
     yield page._replace(
         diff=diff,
+        document=document,
+        branches=_branches(document),
         names=Names(label for label, _ in scopes),
-        document=lay_out(diff, spec.layout._replace(whole=listing), checkpoint),
         stats=stats,
         is_listing=listing,
         attribution=attribution(step, Event.CHANGED) if spec.is_own_diff and any(stats) else "",
@@ -118,6 +129,26 @@ def pages(
         scopes=scopes,
         credits=_credits(timeline, spec, diff, checkpoint),
     )
+
+
+def _branches(document: Document) -> dict[Piece, BranchGutter | None]:
+    pairs = {block.section.diff.pair for block in document.blocks if isinstance(block, Code)}
+    sides = (side for pair in pairs for side in (pair.side, document.split and pair.old) if side)
+    return {s.piece: gutter_of(s.piece) for s in sides if s.piece.line_count > _QUICK_LINES}
+
+
+def _at_failing_op(page: Page, diff: Diff) -> Page:
+    """Where the error fits several ops, the page opens at their function."""
+    from irscope.analysis.failure import failing_op
+
+    found, scope = failing_op(page.spec.entry.step), diff.focus.path
+    if found is None or (scope and found.path[: len(scope)] != scope):
+        return page
+    path = (*diff.new.children, *found.path[len(scope) :]) if scope else found.path
+    if piece_at(diff.new, path) is None:
+        return page
+    place = Place(path, found.line or 0, is_old=False)
+    return page._replace(start=place, failing=None if found.line is None else place)
 
 
 def _diff(spec: PageSpec) -> tuple[Diff, str]:

@@ -91,7 +91,9 @@ def _manifest(folder: str) -> dict[str, Any]:
 class KeptSource(Source):
     """The recorded command is for the record: opening a folder never runs it."""
 
-    _passes: dict[str, PassHelp]
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._passes: dict[str, PassHelp] = {}
 
     def read(self, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Reading]:
         inside = partial(os.path.join, self.request.paths[0])

@@ -8,10 +8,10 @@ from irscope.progress import Checkpoint
 from irscope.render.document import Fold, Place, Row
 from irscope.render.piece_lines import lines_of
 from irscope.render.rows import stats_line
-from irscope.render.text import visible
+from irscope.render.text import Line, visible
 from irscope.timeline.step import scope_label
 from irscope.tui.browser import Browser
-from irscope.tui.overlay import Item
+from irscope.tui.overlay import Item, ListOverlay
 from irscope.tui.picker import pick
 
 
@@ -71,10 +71,36 @@ def fold(browser: Browser) -> None:
     browser.say("there is no region to fold here", "muted")
 
 
+def map_blocks(browser: Browser) -> None:
+    from irscope.render.block_map import block_map
+
+    state = browser.state
+    if browser.pager.puts_off(partial(map_blocks, browser)):
+        return
+    row = state.view.row_near
+    if row is None or state.messages:
+        return
+    cursor, title = row.place, f"blocks of {row.section.label}"
+
+    def show(blocks: list[tuple[Line, Place]]) -> None:
+        if len(blocks) < 2:
+            browser.say("this line is not in a function with branches", "muted")
+            return
+        items = [Item(line, partial(jump, browser, place)) for line, place in blocks]
+        above = (
+            at
+            for at, (_, place) in enumerate(blocks)
+            if place.is_old == cursor.is_old and place.line <= cursor.line
+        )
+        state.overlay = ListOverlay(title, items, max(above, default=0))
+
+    browser.lanes.task.run(lambda _: block_map(row.section.diff), show)
+
+
 def go_to_function(browser: Browser) -> None:
     """Those that this pass changed come first."""
     state, page = browser.state, browser.state.page
-    if browser.pager.puts_off(partial(go_to_function, browser)) or not page or state.messages:
+    if browser.pager.puts_off(partial(go_to_function, browser)) or not (page and page.diff):
         return
 
     def items(_checkpoint: Checkpoint) -> dict[str, Item]:

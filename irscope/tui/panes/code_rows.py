@@ -16,6 +16,7 @@ _TWO_NUMBERS_FROM_WIDTH = 70
 # A changed line may take two rows of a crowded screen, and more of one with room to spare.
 _ROWS_A_LINE = range(2, 9)
 _ERROR_ROWS = 6
+_ARROWS_FROM_WIDTH = 55
 
 
 class RowDrawer:
@@ -53,7 +54,7 @@ class RowDrawer:
             lines = self.lines(at)
             if at in view.selection:
                 lines = [over(line, "selected") for line in lines]
-            elif at == view.cursor and (self._state.in_code or view.pinned):
+            elif at == view.cursor and (self._state.in_code or view.pinned or self._page.failing):
                 lines = [self._with_cursor(line) for line in lines]
             drawn += [(at, line) for line in lines]
         return drawn[:height]
@@ -93,22 +94,22 @@ class RowDrawer:
         if isinstance(row, Fold):
             margin = " " * (self.gutter_width + 1 - self._blame_width)
             return [fit([(margin, ""), *fold_line(row, -1)], self._width)]
-        blame, indent = self._blame(row), self._shared_indent(at)
+        blame = self._blame(row)
         room = self._width - line_width(blame)
         if self._view.document.split:
-            lines = self._both_sides(row, room, indent)
+            lines = self._both_sides(row, at, room)
         elif self._one_number:
-            lines = self._side(row, row.is_old, self._own_gutter(row, row.is_old), room, indent)
+            lines = self._side(row, at, row.is_old, self._own_gutter(row, row.is_old), room)
         else:
             gutter = [(" ", sign_of(row, row.is_old)[2]), *self._painter.gutter(row)]
-            lines = self._side(row, row.is_old, gutter, room, indent)
+            lines = self._side(row, at, row.is_old, gutter, room)
         blank = [(" " * line_width(blame), "")]
         return [[*(blank if nth else blame), *line] for nth, line in enumerate(lines)]
 
-    def _both_sides(self, row: Row, room: int, indent: int) -> list[Line]:
+    def _both_sides(self, row: Row, at: int, room: int) -> list[Line]:
         sizes = (room // 2, room - room // 2 - 1)
         halves = [
-            self._side(row, is_old, self._own_gutter(row, is_old), size, indent)
+            self._side(row, at, is_old, self._own_gutter(row, is_old), size)
             if self._painter.number(row, is_old).strip()
             or (row.kind is Kind.MOVED and row.old >= 0 and row.section.diff.pair.moved)
             else []
@@ -128,19 +129,34 @@ class RowDrawer:
             (f"{sign} ", f"{tint} {role} strong"),
         ]
 
-    def _side(self, row: Row, is_old: bool, gutter: Line, width: int, indent: int) -> list[Line]:
+    def _side(self, row: Row, at: int, is_old: bool, gutter: Line, width: int) -> list[Line]:
         tint, (side, line) = sign_of(row, is_old)[2], side_of(row, is_old)
         margin = [(f"{_CONTINUED:>{line_width(gutter)}}", f"{tint} muted")]
-        room = max(1, width - line_width(gutter))
+        if width >= _ARROWS_FROM_WIDTH:
+            arrows, passing = self._arrows(row, at, is_old)
+            gutter, margin = gutter + under(arrows, tint), margin + under(passing, tint)
+        room, indent = max(1, width - line_width(gutter)), self._shared_indent(at)
         lines = [
             [*(margin if nth else gutter), *code]
             for nth, code in enumerate(self._code(row, is_old, room, indent))
         ]
-        if notes := self._notes(Place(side.path, line, is_old), room - 4):
-            depth = side.indent + lines_of(side.piece.text).indent(line) - indent
-            lead = " " * (line_width(gutter) + min(2, max(0, depth)))
-            lines += [[(lead, ""), *note] for note in notes]
+        if notes := self._notes(Place(side.path, line, is_old), room):
+            lines += [[(" " * line_width(gutter), ""), *note] for note in notes]
         return [crop(line, 0, width, "") for line in lines]
+
+    def _arrows(self, row: Row, at: int, is_old: bool) -> tuple[Line, Line]:
+        """The loop depth and branches beside a line, and the branches that pass below it."""
+        document, pair = self._view.document, row.section.diff.pair
+        is_own_side = not is_old or document.split or pair.new is None
+        side, line = side_of(row, is_old) if is_own_side else (pair.side, document.new_above(at))
+        branches = self._page.branches_of(side.piece)
+        if branches is None:
+            return [], []
+        passing = [(" ", ""), *branches.between(line), (" ", "")]
+        if not is_own_side:
+            return passing, passing
+        depth = branches.depth(line) if branches.starts_block(line) else 0
+        return [(str(min(depth, 9) or " "), "accent"), *branches.cells(line), (" ", "")], passing
 
     def _code(self, row: Row, is_old: bool, room: int, indent: int) -> list[Line]:
         painter, column, tint = self._painter, self._view.column, sign_of(row, is_old)[2]
@@ -165,7 +181,7 @@ class RowDrawer:
         column = self._view.column
         notes = [[("╰ ", "accent"), *crop(v, column, room)] for v in self._values.get(place, ())]
         if place == self._page.failing:
-            error = wrapped(self._page.error, room, "error")[:_ERROR_ROWS]
+            error = wrapped(self._page.error, room - 2, "error")[:_ERROR_ROWS]
             notes += [[("  " if nth else "╰ ", "error"), *line] for nth, line in enumerate(error)]
         return notes
 

@@ -1,7 +1,7 @@
 """Which blocks a pass added, removed or retargeted."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -60,7 +60,7 @@ class _Matcher:
         for line, was in enumerate(lines):
             if was >= 0 and min(pair := (new_owners[line], old_owners[was])) >= 0:
                 by_any[pair] += 1
-                if line not in new_frame and was not in old_frame:
+                if not (line in new_frame or was in old_frame or line in diff.alignment.edited):
                     by_ops[pair] += 1
         names = {block.label: at for at, block in enumerate(self._old.blocks) if block.has_name}
         self._link(
@@ -69,10 +69,10 @@ class _Matcher:
             if block.has_name and block.label in names
         )
         self._link([(0, 0)])
-        self._follow_branches(by_ops)
+        self._follow_branches(by_ops.__contains__)
         self._link(pair for pair, _ in by_ops.most_common())
-        self._follow_branches(None)
-        self._link(pair for pair, _ in by_any.most_common())
+        self._follow_branches(self._look_alike)
+        self._link(pair for pair, _ in by_any.most_common() if self._look_alike(pair))
         return self._origins
 
     def _link(self, pairs: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
@@ -89,15 +89,14 @@ class _Matcher:
     def _may_be(self, new: int, old: int) -> bool:
         return (self._new.blocks[new].entry == new) == (self._old.blocks[old].entry == old)
 
-    def _follow_branches(self, sharing_ops: Counter[tuple[int, int]] | None) -> None:
+    def _look_alike(self, pair: tuple[int, int]) -> bool:
+        """For blocks that share no op. Two that are left with names have different ones."""
+        new, old = self._new.blocks[pair[0]], self._old.blocks[pair[1]]
+        return len(new.successors) == len(old.successors) and not (new.has_name and old.has_name)
+
+    def _follow_branches(self, alike: Callable[[tuple[int, int]], bool]) -> None:
         """The same branch of the same block leads to the same block, if the two are alike."""
         new, old = self._new.blocks, self._old.blocks
-
-        def alike(pair: tuple[int, int]) -> bool:
-            if sharing_ops is not None:
-                return pair in sharing_ops
-            return len(new[pair[0]].successors) == len(old[pair[1]].successors)
-
         waiting = list(self._origins.items())
         while waiting:
             now, was = waiting.pop()

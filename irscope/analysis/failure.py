@@ -1,7 +1,7 @@
 """Finds the op that an error is about. Each kind of evidence only rules ops out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from irscope.ir.mlir.quoted import QuotedOp, last_line
 from irscope.ir.node import Container, Node, Piece, Scope
 from irscope.ir.store import decode, encode
 from irscope.readers.messages import Severity
+from irscope.timeline.runs import Run
 from irscope.timeline.step import Step
 
 # The pass manager's own summary, at the location of the whole module.
@@ -51,7 +52,7 @@ def failing_op(step: Step) -> FailingOp | None:
         return None
     error, notes = found
     op, position = QuotedOp(encode(error), list(map(encode, notes))), _position(error)
-    sites = list(_sites(step))
+    sites = list(_sites(step, _suspects(step, error)))
     located = {site for site in sites if position and position.is_in(_located(site))}
     fitting: dict[_Site, list[int]] = {}
     for site in sites:
@@ -94,11 +95,18 @@ def _position(error: str) -> _Position | None:
     return _Position(location, column[1]) if location and column else None
 
 
-def _sites(step: Step) -> Iterator[_Site]:
-    """The pieces that the pass failed on. With threads, the error may be of any of those runs."""
-    failed = [run for run in step.runs if run.banner.failed] or step.runs
-    scopes: dict[Scope, Node] = {}
+def _suspects(step: Step, error: str) -> Sequence[Run]:
+    """An error just before a failed run's dump is its own. Threads hold errors back until later."""
+    failed = [run for run in step.runs if run.banner.failed]
     for run in failed:
+        if run.after and any(encode(error) in said.text.read() for said in run.after.messages):
+            return [run]
+    return failed or step.runs
+
+
+def _sites(step: Step, runs: Sequence[Run]) -> Iterator[_Site]:
+    scopes: dict[Scope, Node] = {}
+    for run in runs:
         node: Node | None = step.after.root
         depth = 0
         while isinstance(node, Container) and depth < len(run.scope):
@@ -125,8 +133,8 @@ def _fitting(site: _Site, op: QuotedOp, position: _Position | None) -> list[int]
     if site.piece.language is not MLIR:
         return []
     text = site.piece.text.read()
-    namesakes = list(op.namesakes(text))
-    if not namesakes:
+    candidates = op.candidates(text)
+    if not candidates:
         return []
     lines = text.split(b"\n")
     located = _located(site).split(b"\n") if position else []
@@ -141,4 +149,4 @@ def _fitting(site: _Site, op: QuotedOp, position: _Position | None) -> list[int]
         return op.may_be(lines[first], lines[last] if last > first else None)
 
     # Only in the generic form can anything else tell them apart.
-    return list(islice(filter(fits, namesakes), None if text.startswith(b'"') else 2))
+    return list(islice(filter(fits, candidates), None if text.startswith(b'"') else 2))

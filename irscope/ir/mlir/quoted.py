@@ -4,8 +4,8 @@ A diagnostic prints the generic form, with values numbered afresh, and a dump se
 """
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
+from itertools import compress, count
 
 import pcre2
 
@@ -16,6 +16,7 @@ _NAMED = re.compile(rb"error: '(\w+\.[\w.$]+)' op\b|failed to legalize operation
 _RESULTS = re.compile(rb" *(%[^=\n]*)= ")
 _VALUE = re.compile(rb"%[\w$.-]+(?:#\d+)?")
 _NAME = re.compile(rb"[%^][\w$.-]+")
+_ANY_VALUE = pcre2.compile(rb"%[\w$.-]++")
 _NUMBERED = re.compile(rb"(%arg|%)(\d+)\b")
 # The start of a type is enough to tell most apart, and is spelled alike in both forms.
 _TYPE = re.compile(
@@ -45,27 +46,27 @@ class QuotedOp:
         name = rb'(?:"%s"\(|(?:%s|%s)(?![\w.$]))' % (full, full, short) if full else _ANY_OP
         return pcre2.compile(rb"(?m)^ *+(?:%[^=\n]*+= )?" + name)
 
-    def namesakes(self, text: bytes) -> Iterator[int]:
-        """The lines on which an op of its name begins, or any op if it has none."""
-        line = position = 0
-        for found in self._start.finditer(text):
-            line += text.count(b"\n", position, found.start())
-            position = found.start()
-            yield line
+    def candidates(self, text: bytes) -> list[int]:
+        """The lines that may begin it. Most differ only in names, so each shape is read once."""
+        if not self._start.search(text):
+            return []
+        shapes = _ANY_VALUE.sub(b"%", text).split(b"\n")
+        fitting = {own for own in set(shapes) if self._start.match(own) and self._has_all_of(own)}
+        return list(compress(count(), map(fitting.__contains__, shapes)))
+
+    def _has_all_of(self, text: bytes) -> bool:
+        types, symbols = _TYPE.findall(text), _SYMBOL.findall(text)
+        has_all = self._types.issuperset(types) and self._words.issuperset(symbols)
+        return has_all or not self._lines
 
     def may_be(self, first: bytes, last: bytes | None) -> bool:
-        """False if the op has a type, a symbol or a count of values that the quoted one has not.
-
-        `last` is None for an op of one line.
-        """
+        """Whether a candidate has as many values, and ends alike. One line has no `last`."""
         if not self._lines:
             return True
         (results, operands), own = _counts(first), _counts(self._lines[0])
         if results != own[0] or (last is None and not self._lines[1:] and operands != own[1]):
             return False
-        text = _NAME.sub(b"", first + b"\n" + (last if last and last.lstrip()[:1] == b"}" else b""))
-        types, symbols = _TYPE.findall(text), _SYMBOL.findall(text)
-        return self._types.issuperset(types) and self._words.issuperset(symbols)
+        return not (last and last.lstrip()[:1] == b"}") or self._has_all_of(_NAME.sub(b"", last))
 
     def exact(self, text: bytes, lines: list[int]) -> list[int]:
         """Which lines of a function in generic form are the quote, to its values' numbers.

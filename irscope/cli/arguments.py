@@ -64,6 +64,7 @@ def _demo(parser: ArgumentParser) -> None:
 
 def _list(parser: ArgumentParser) -> None:
     _flag(parser, "--stat", "count the lines added, removed, rewired and moved")
+    _flag(parser, "--changed", "fold each run of unchanged passes into one row")
     _flag(parser, "--all", "also list wrapper passes that did nothing themselves")
 
 
@@ -71,6 +72,12 @@ def _who(parser: ArgumentParser) -> None:
     parser.add_argument("query", metavar="REGEX", help="literal if that text occurs, else a regex")
     _query(parser)
     _flag(parser, "--changes", "list only the rows where the count changes")
+
+
+def _messages(parser: ArgumentParser) -> None:
+    parser.add_argument("--grep", metavar="REGEX", help="only those with a line that matches")
+    _query(parser)
+    parser.add_argument("--pass", dest="step", metavar="PASS", help=f"only one row's: {_PASS_HELP}")
 
 
 def _diff(parser: ArgumentParser) -> None:
@@ -169,6 +176,9 @@ COMMANDS = {
     "list": Subcommand("the passes in order", "--stat dumps/", _list),
     "who": Subcommand(
         "the count after each pass, and who changed it", "memref.alloca dumps/", _who
+    ),
+    "messages": Subcommand(
+        "the compiler's errors, warnings and remarks", "--grep legalize build.log", _messages
     ),
     "diff": Subcommand("what a pass, or a range of them, did", "3..7 dumps/", _diff),
     "show": Subcommand("the whole program, as IR that the compiler parses", "cse:2 dumps/", _show),

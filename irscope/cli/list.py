@@ -1,5 +1,6 @@
 """irscope list"""
 
+from collections.abc import Iterable, Iterator
 from itertools import groupby, starmap
 
 from irscope.analysis.diff import Diff
@@ -12,18 +13,22 @@ from irscope.render.summary import STATUS_SIGNS, duration, is_idle_wrapper, pass
 from irscope.render.text import Line, plural, visible
 from irscope.timeline.step import Status, Step
 
+_Row = tuple[Step, Status, Stats | None]
+
 
 def run(invocation: Invocation) -> int:
     timeline, focus, options = invocation.timeline, invocation.focus, invocation.options
     timeline.read_all(invocation.checkpoint)
     with_stats = getattr(options, "stat", False)
+    only_changes = getattr(options, "changed", False)
     rows = [
         (step, status_in(step, focus), _stats(invocation, step) if with_stats else None)
         for step in timeline
     ]
     invocation.report_problems(timeline)
     if options.json:
-        invocation.output.json([_json(*row) for row in rows])
+        kept = (row for row in rows if not (only_changes and _is_unchanged(row)))
+        invocation.output.json(list(starmap(_json, kept)))
         return 0
     shown = [row for row in rows if getattr(options, "all", False) or not is_idle_wrapper(row[0])]
     titles = header("row", "pass", "status", "scope", "lines" * with_stats, "")
@@ -31,9 +36,34 @@ def run(invocation: Invocation) -> int:
     for number, own_rows in groupby(shown, lambda row: row[0].compile):
         if timeline.compiles[1:]:
             table += heading(timeline.compiles[number - timeline.number].label)
-        table += starmap(_cells, own_rows)
+        table += (_folded if only_changes else _unfolded)(own_rows)
     invocation.output.table(table, right=[0])
     return 0
+
+
+def _is_unchanged(row: _Row) -> bool:
+    return row[1] is Status.UNCHANGED
+
+
+def _unfolded(rows: Iterable[_Row]) -> Iterator[list[Line]]:
+    return starmap(_cells, rows)
+
+
+def _folded(rows: Iterable[_Row]) -> Iterator[list[Line]]:
+    for is_fold, own in groupby(rows, _is_unchanged):
+        if not is_fold:
+            yield from _unfolded(own)
+            continue
+        steps = [step for step, *_ in own]
+        talkative = sum(bool(step.messages) for step in steps)
+        yield [
+            [("⋯", "muted")],
+            [(plural(len(steps), "pass"), "muted")],
+            [(Status.UNCHANGED.value, "muted")],
+            [],
+            [],
+            [(f"{talkative:,} with messages" if talkative else "", "muted")],
+        ]
 
 
 def _stats(invocation: Invocation, step: Step) -> Stats:

@@ -21,12 +21,12 @@ _LINES_PER_WRITE = 2000
 
 class Output:
     def __init__(self, colour: str = "auto", theme: str | None = None) -> None:
-        automatic = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        takes_escapes = os.environ.get("TERM") != "dumb"
+        automatic = takes_escapes and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         self.is_coloured = colour == "always" or (colour == "auto" and automatic)
         self._theme = theme
-        self._progress_due = (
-            time.monotonic() + _PROGRESS_DELAY_SECONDS if sys.stderr.isatty() else None
-        )
+        has_progress = takes_escapes and sys.stderr.isatty()
+        self._progress_due = time.monotonic() + _PROGRESS_DELAY_SECONDS if has_progress else None
         self._progress_shown = False
 
     def checkpoint(self, progress: str) -> None:

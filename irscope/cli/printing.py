@@ -1,9 +1,10 @@
 """Prints a diff. A large one has 100,000 rows, so most of them take a short cut."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 
 from irscope.analysis.piece_diff import Kind
+from irscope.cli.legend import Legend
 from irscope.cli.output import Output
 from irscope.forked import on_both_cores
 from irscope.ir.store import decode
@@ -15,14 +16,27 @@ _ROWS_WORTH_A_FORK = 10_000
 
 
 def print_document(
-    output: Output, document: Document, *, locations: bool = False, raw: bool = False
+    output: Output,
+    document: Document,
+    legend: Legend | None = None,
+    *,
+    locations: bool = False,
+    raw: bool = False,
 ) -> None:
-    painter = Painter(len(str(document.last_line)), locations, raw)
-    render = partial(_render, output, painter)
+    legend = legend if legend and legend.has_aliases else None
+    painter = Painter(len(str(document.last_line)), locations, raw, shortener=legend)
+
+    def render(blocks: Sequence[Block]) -> tuple[bytes, dict[str, None]]:
+        return _render(output, painter, blocks), legend.used if legend else {}
+
     if len(document) < _ROWS_WORTH_A_FORK:
-        output.encoded([render(document.blocks)])
+        parts = [render(document.blocks)]
     else:
-        output.encoded(on_both_cores(lambda half, _: render(half), document.blocks))
+        parts = list(on_both_cores(lambda half, _: render(half), document.blocks))
+    output.encoded(text for text, _ in parts)
+    if legend:
+        legend.used = {name: None for _, used in parts for name in used}
+        legend.print(output)
 
 
 def _render(output: Output, painter: Painter, blocks: Sequence[Block]) -> bytes:
@@ -47,6 +61,11 @@ def _render(output: Output, painter: Painter, blocks: Sequence[Block]) -> bytes:
     return "\n".join([*rows, ""]).encode()
 
 
+def _shortened(painter: Painter, texts: list[str]) -> list[str]:
+    legend = painter.shortener
+    return legend.shortened(texts) if isinstance(legend, Legend) else texts
+
+
 def _has_marks(code: Code) -> bool:
     return code.span.kind is not Kind.SAME and code.span.new in code.section.diff.alignment.rewired
 
@@ -58,7 +77,7 @@ def _marked_rows(output: Output, painter: Painter, code: Code, sides: list[list[
         if output.is_coloured and len(text) <= LONG_LINE:
             line = painter.code(row, row.is_old)
         else:
-            line = [(" " * row.side.indent + visible(text), "")]
+            line = [(" " * row.side.indent + visible(_shortened(painter, [text])[0]), "")]
         rows.append(output.paint(painter.gutter(row) + line))
     return rows
 
@@ -69,7 +88,7 @@ def _plain_rows(output: Output, painter: Painter, code: Code, sides: list[list[s
     side, tint, size = first.side, sign_of(first, first.is_old)[2], code.span.size
     old, new = (painter.numbers(first, is_old, size) for is_old in (True, False))
     before, after = _around_numbers(output, tuple(painter.gutter(first, "\0")), side.indent, tint)
-    texts = sides[not first.is_old][first.line : first.line + size]
+    texts = _shortened(painter, sides[not first.is_old][first.line : first.line + size])
     paint = output.code_painter(side.piece.language, tint)
     return [
         f"{before}{o} {n}{after}{paint(text)}" for o, n, text in zip(old, new, texts, strict=True)

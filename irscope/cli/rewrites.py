@@ -9,6 +9,7 @@ from irscope.analysis.ledger import Ledger
 from irscope.analysis.query import Matcher, Mode, Query
 from irscope.analysis.search import search
 from irscope.cli.invocation import Invocation
+from irscope.cli.legend import Legend
 from irscope.cli.printing import print_document
 from irscope.compiler.rewrites import Finder, Rewrite, RewriteKind
 from irscope.compiler.rewrites.finder import RUN_SECONDS
@@ -42,13 +43,13 @@ def run(invocation: Invocation) -> int:
         return count(old) == count(new) if count else equivalent(narrow(old), narrow(new))
 
     in_full = options.exhaustive or len(finder.stops) <= _MOST_STOPS_SEARCHED_IN_FULL
-    found = []
+    found, legend = [], Legend(timeline.library.aliases)
     for rewrite in finder.rewrites(equivalent if count and in_full else same):
         if same(rewrite.before, rewrite.after) and rewrite.kind is not RewriteKind.FAILURE:
             continue
         found.append(_json(rewrite, count))
         if not options.json:
-            _print(invocation, rewrite, count)
+            _print(invocation, rewrite, count, legend)
     if options.json:
         output.json(found)
     elif not found:
@@ -82,7 +83,7 @@ def _json(rewrite: Rewrite, count: _Count | None) -> dict[str, object]:
     return row
 
 
-def _print(invocation: Invocation, rewrite: Rewrite, count: _Count | None) -> None:
+def _print(invocation: Invocation, rewrite: Rewrite, count: _Count | None, legend: Legend) -> None:
     """One at a time, because a long pass takes a while."""
     output = invocation.output
     line: Line = [(f"{rewrite.index:>3}  ", "muted")]
@@ -99,6 +100,6 @@ def _print(invocation: Invocation, rewrite: Rewrite, count: _Count | None) -> No
     if invocation.options.diff:
         narrow = invocation.focus.narrow
         diff = Diff(narrow(rewrite.before), narrow(rewrite.after))
-        print_document(output, lay_out(diff, Layout(3), invocation.checkpoint))
+        print_document(output, lay_out(diff, Layout(3), invocation.checkpoint), legend)
         output.lines([[]])
     sys.stdout.flush()

@@ -5,6 +5,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from irscope.analysis.ledger import Count, Ledger
+from irscope.analysis.query import Query
 from irscope.analysis.search import search
 from irscope.cli.invocation import Invocation, row_json
 from irscope.cli.output import header, heading
@@ -27,8 +28,11 @@ def run(invocation: Invocation) -> int:
     invocation.report_doubts(row.step for row in found.counts if row.delta)
     status = 0 if found.peak else NOTHING_FOUND
     rows = [row for row in found.counts if not options.changes or _changes_the_count(row)]
+    hint = "" if found.peak or options.loc else _in_messages(invocation, query)
     if options.json:
         output.json(list(map(_json, rows)))
+        if hint:
+            output.note(hint)
         return status
     mode = " (as a regex)" if found.matcher.is_regex else ""
     table, compiles = [header("row", "pass", "lines", "change")], ledger.timeline.compiles
@@ -42,8 +46,25 @@ def run(invocation: Invocation) -> int:
         )
         story = f"{mode}: {'; '.join(found.story_of(own))}."
         table += [[[]], [[(visible(options.query), "strong"), (visible(story), "")]]]
+    table += [[[(visible(hint), "warning")]]] if hint else []
     output.table(table, right=[0, 2, 3])
     return status
+
+
+def _in_messages(invocation: Invocation, query: Query) -> str:
+    if not any(step.messages for step in invocation.timeline):
+        return ""
+    from irscope.cli.messages import matching
+
+    found = matching(invocation, invocation.timeline, query)
+    if not found:
+        return ""
+    rows = list({step.label: None for step, said in found if said.is_placed})
+    more = f" and {len(rows) - 1:,} more" if rows[1:] else ""
+    whose = f" (row {rows[0]}{more})" if rows else ""
+    return (
+        f"It occurs only in the compiler's messages{whose}; `irscope messages --grep` shows them."
+    )
 
 
 def _changes_the_count(row: Count) -> bool:

@@ -4,9 +4,10 @@ from irscope.analysis.blame import Credit, blame
 from irscope.analysis.history import history
 from irscope.analysis.pairing import pair_pieces
 from irscope.cli.invocation import Invocation, row_json
+from irscope.cli.legend import Legend
 from irscope.errors import IrscopeError
 from irscope.ir.store import decode
-from irscope.render.code import Shortener, highlighted
+from irscope.render.code import highlighted
 from irscope.render.provenance import history_lines
 from irscope.render.text import visible
 from irscope.timeline.step import Step
@@ -31,14 +32,17 @@ def run(invocation: Invocation) -> int:
         return 0
     labels = {credit: visible(credit.story) for credit in set(credits)}
     size, digits = max(map(len, labels.values()), default=0), len(str(len(credits)))
+    legend = Legend(timeline.library.aliases)
+    texts = legend.shortened([text for _, text, _ in lines])
     output.lines(
         [
             (f"{labels[credits[at]]:<{size}} ", "accent" if credits[at].step is step else ""),
             (f"{at + 1:>{digits}}  ", "muted"),
             *(highlighted(text, language) if output.is_coloured else [(visible(text), "")]),
         ]
-        for at, text, language in lines
+        for (at, _, language), text in zip(lines, texts, strict=True)
     )
+    legend.print(output)
     return 0
 
 
@@ -76,6 +80,7 @@ def _history(invocation: Invocation, step: Step, line: int) -> int:
             ]
         )
     else:
-        shortener = Shortener(invocation.timeline.library.aliases)
-        invocation.output.lines(line for e in events for line in history_lines(e, shortener))
+        legend = Legend(invocation.timeline.library.aliases)
+        invocation.output.lines(line for e in events for line in history_lines(e, legend))
+        legend.print(invocation.output)
     return 0

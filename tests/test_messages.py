@@ -139,7 +139,7 @@ def test_blame_keeps_aliases_and_show_does_not():
 
 
 def test_rewrites_define_an_alias_once(tmp_path):
-    long_map = "affine_map<(d0, d1, d2, d3) -> (d0 + d1, d1 + d2, d2 + d3, d3 + d0)>"
+    long_map = "affine_map<(d0, d1, d2, d3) -> (d0 + d1, d1 + d2, d2 + d3, d0 + d3)>"
     (tmp_path / "in.mlir").write_text(f"""
     func.func @f(%a: i32) -> i32 attributes {{m = {long_map}}} {{
       %c = arith.constant 3 : i32

@@ -55,9 +55,8 @@ def test_the_layouts_that_a_pass_converts_to_are_spelled_out():
         assert "─ details" not in text
         assert "ttg.convert_layout +8" in text
         assert "+ %9 = ttg.convert_layout" in text  # without the indentation of its function
-        assert "─ details" in browser.submit(":", "convert-triton-to-tritongpu") + browser.press(
-            "I"
-        )
+        assert "─ details" in browser.submit(":", "convert-triton-gpu-to-llvm")
+        assert "─ details" not in browser.press("I")
 
 
 def test_a_key_gives_the_full_text_and_a_cut_on_the_left_is_marked():
@@ -78,8 +77,9 @@ def test_a_change_or_a_match_deep_in_a_huge_line(where, tmp_path):
     with Headless(tmp_path / "a.mlir", tmp_path / "b.mlir", size=(120, 30)) as browser:
         assert browser.styled("added_word") == ["77"]
         assert browser.styled("removed_word") == [str(100_000 + where)]
-        browser.submit("/", "135123")
-        assert browser.styled("match") + browser.styled("current_match") == ["135123"] * 2
+        browser.type("/135123")
+        assert browser.styled("match") == ["135123"] * 2
+        assert browser.styled("added_word") == []
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -69,9 +69,10 @@ def test_runs_of_unchanged_passes_fold_and_open(iree):
 
 
 def test_a_shared_prefix_goes_before_anything_is_cut(iree):
-    iree.submit(":", "iree-codegen-generic-vectorization")
-    iree.size = (140, 30)
-    assert "…generic-vectorizati" in iree.wait()
+    fit = iree.state.passes.names.fit
+    assert fit("iree-codegen-generic-vectorization", 30) == "…codegen-generic-vectorization"
+    assert fit("iree-codegen-generic-vectorization", 22) == "…generic-vectorization"
+    assert fit("iree-codegen-generic-vectorization", 20) == "…generic-vectorizat…"
 
 
 @pytest.mark.parametrize("size", [12, 18, 25])

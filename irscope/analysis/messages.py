@@ -10,7 +10,7 @@ import pcre2
 
 from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.ledger import Ledger, Stage
-from irscope.frontends.mlir.reports import _UNPLACED
+from irscope.frontends.mlir.reports import UNPLACED
 from irscope.ir.node import Container, Piece, find, keyed
 from irscope.ir.store import NOTHING, decode, encode
 from irscope.progress import Checkpoint
@@ -45,7 +45,7 @@ def diagnostics(step: Step, focus: Focus = EVERYTHING) -> Iterator[Diagnostic]:
     """In the order written, so a note follows what it is about."""
     for said in _in_focus(step, focus):
         text = said.text.read()
-        placed = text.removeprefix(encode(_UNPLACED))
+        placed = text.removeprefix(encode(UNPLACED))
         for level, part in _split(placed, said):
             if part.strip():
                 yield Diagnostic(level, decode(part.strip(b"\n")), len(placed) == len(text))

@@ -3,37 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from irscope.compiler.pipeline import pipeline_of
 from irscope.errors import IrscopeError
-from irscope.ir.mlir.language import MLIR
-from irscope.ir.node import find
 from irscope.ir.store import encode
 from irscope.timeline.program import Program
-from irscope.timeline.step import Status, Step
+from irscope.timeline.step import Step
 from irscope.timeline.trees import put
-
-
-def pipeline_of(step: Step) -> str:
-    """The step's one pass, nested down to the ops that it ran on."""
-    if step.language is not MLIR:
-        raise IrscopeError(f"row {step.index} is not an MLIR pass")
-    if step.verdict is Status.INPUT or step.is_milestone or not step.runs[0].dumps:
-        raise IrscopeError(
-            f"row {step.index} ({step.name}) is not a known pass, so it cannot be run"
-        )
-    if step.runs[0].is_interlude:
-        raise IrscopeError(
-            f"row {step.index} is only a part of {step.name}; choose its last row to run all of it"
-        )
-    root = step.before.root
-    paths = {
-        tuple(node.op for depth in range(len(scope)) if (node := find(root, scope[: depth + 1])))
-        for scope in step.scopes
-    }
-    this_pass = step.name + (f"{{{step.options}}}" if step.options else "")
-    nested = (
-        "".join(f"{op}(" for op in path) + this_pass + ")" * len(path) for path in sorted(paths)
-    )
-    return f"{root.op}({','.join(nested)})"
 
 
 def input_of(step: Step) -> Program:

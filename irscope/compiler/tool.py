@@ -74,6 +74,21 @@ class Tool:
             cwd=mirror.cwd if mirror else None,
         )
 
+    def replay(
+        self,
+        pipeline: str,
+        program: Spool,
+        flags: Sequence[str] = (),
+        seconds: float | None = None,
+        checkpoint: Checkpoint = unattended,
+    ) -> Finished:
+        """In a scratch folder: options may name files to write, and may come from anyone's log."""
+        mirror = Mirror([pipeline])
+        arguments = [f"--pass-pipeline={mirror.confined(pipeline)}", "--mlir-disable-threading"]
+        return self.run(
+            [*arguments, *flags], program, seconds=seconds, checkpoint=checkpoint, mirror=mirror
+        )
+
     def reprint(
         self, path: str, flags: Sequence[str], checkpoint: Checkpoint, stdin: int = DEVNULL
     ) -> Spool:

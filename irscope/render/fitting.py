@@ -24,7 +24,7 @@ def fitted(line: Line, size: int, rows: int, fill: str = "") -> list[Line]:
         return [crop(line, 0, size, fill)]
     text = _by_column(line)
     hang = min(len(text) - len(text.lstrip(" ")) + _HANGING_INDENT, size // 4)
-    further = size - hang - min(_RAGGED, size // 5)  # what each later row is sure to hold
+    further = size - hang - min(_RAGGED, size // 3)  # what each later row is sure to hold
     room = size + (rows - 1) * further
     if len(text) > size * rows or len(_breaks(text, size, hang)) > rows:
         trimmed = _folded(line, _list_folds(line, len(text) - room, gently=True), fill)
@@ -71,7 +71,7 @@ def _breaks(text: str, size: int, hang: int) -> list[int]:
     starts, room = [0], size
     while len(text) - starts[-1] > room:
         edge = starts[-1] + room
-        earliest = edge - min(_RAGGED, size // 5)
+        earliest = edge - min(_RAGGED, size // 3)
         starts.append(text.rfind(" ", earliest, edge) + 1 or edge)
         room = max(1, size - hang)
     return starts

@@ -125,8 +125,8 @@ class Painter(NamedTuple):
             return list(name_marks(text, language, chosen, "rewired_word")) if chosen else []
         role = "removed_word" if is_old else "added_word"
         marks = list(changed_words(text, other, role, names_count=self.raw))
-        if start or len(text) >= LONG_LINE:  # two windows on long lines end at different words
-            marks = [mark for mark in marks if mark[0] < len(text) - _LEAD or mark[1] < len(text)]
+        if start or len(text) >= LONG_LINE:
+            marks = [mark for mark in marks if not _is_at_a_cut(text, mark)]
         if not is_old and not start:
             marks += name_marks(text, language, alignment.new_operands.get(row.new, ()), role)
         return marks
@@ -135,6 +135,13 @@ class Painter(NamedTuple):
 def _with_partner(row: Row) -> Row:
     old, new = (row.partner if line < 0 else line for line in (row.old, row.new))
     return row._replace(old=old, new=new)
+
+
+def _is_at_a_cut(text: str, mark: Mark) -> bool:
+    """Two windows on long lines begin and end at different words, which is no change."""
+    start, end, _ = mark
+    is_last = end >= len(text) - 1 and start > len(text) - _LEAD
+    return is_last or (text[_LEAD : _LEAD + 1] == "…" and _LEAD // 2 < end < _LEAD * 3 // 2)
 
 
 def _skipping(text: str, to: int) -> str:

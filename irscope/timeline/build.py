@@ -25,11 +25,12 @@ def build(
     steps: list[Step] = []
     notices, origins = dict.fromkeys(reading.notices), list[Origin]()
     for part in reading.parts or [reading]:
-        own, notice = _steps(part, observe(part, checkpoint), steps[-1:], checkpoint)
+        evidence = observe(part, checkpoint)
+        own, notice = _steps(part, evidence, steps[-1:], checkpoint)
         steps += own
         notices |= dict.fromkeys(filter(None, [notice]))
-        if own:
-            origins += [Origin(part.name, part.unread)] * (own[-1].compile - len(origins))
+        for nth in range(own[-1].compile - len(origins) if own else 0):
+            origins.append(Origin(part.name, part.unread, evidence.pipelines.get(nth, ())))
     return Timeline(tuple(steps), reading.library, tuple(notices), reading.finished, origins)
 
 
@@ -165,7 +166,7 @@ def _annotate(steps: list[Step], evidence: Evidence) -> None:
         names = [step.runs[0].banner.name for step in outer]
         pairs = dict(common_pairs(names, [entry.name for entry in planned]))
         for at, position in pairs.items():
-            outer[at].options = planned[position].options
+            outer[at].options, outer[at].planned_at = planned[position].options, position
             outer[at].is_next |= pairs.get(at - 1, None if at else -1) == position - 1
     if evidence.times:
         titles = [step.runs[0].banner.title for step in whole]

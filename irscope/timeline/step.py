@@ -36,6 +36,7 @@ class Step:
         self.language = banner.language
         self.compile = row[0].compile + 1
         self.options = banner.options  # None where the source did not record them
+        self.planned_at: int | None = None  # its position in the pipeline, if that was recorded
         self.seconds: float | None = None
         self.messages: tuple[Message, ...] = tuple([said for run in row for said in run.messages])
         seen = row[0].after or row[0].before

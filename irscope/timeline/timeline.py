@@ -12,6 +12,7 @@ from irscope.errors import IrscopeError
 from irscope.ir.library import Library
 from irscope.progress import Checkpoint, paced, unattended
 from irscope.readers.dump import Unread
+from irscope.timeline.observation import Planned
 from irscope.timeline.step import Status, Step
 
 _NTH = re.compile(r"(.+):(\d+)")
@@ -22,6 +23,7 @@ class Origin(NamedTuple):
 
     name: str
     unread: Unread | None
+    pipeline: Sequence[Planned] = ()  # if it was recorded
 
 
 @dataclass(frozen=True, eq=False)

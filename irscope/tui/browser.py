@@ -48,6 +48,7 @@ class Browser:
         self.pager = Pager(state, self.lanes)
         self.searcher = Searcher(state, self.lanes)
         self.list_height = 20
+        self.after_rerun: Callable[[], None] | None = None
         self.bugs: dict[str, str] = {}  # the traceback of each, by where it was raised
         self.cleanups: list[Callable[[], None]] = []
         self._has_fixed_other_run = state.other_run is not None
@@ -181,6 +182,9 @@ class Browser:
         if opening and not state.has_moved and (new.failure or not update.earlier):
             keep = opening
         self._show(new, keep)
+        if new.finished and self.after_rerun:
+            self.lanes.post(self.after_rerun)
+            self.after_rerun = None
         if new.notices and new.finished and (not old or new.notices != old.notices):
             more = f" (and {len(new.notices) - 1} more; see i)" if len(new.notices) > 1 else ""
             self.say(new.notices[0] + more, "warning")

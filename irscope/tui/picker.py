@@ -42,7 +42,7 @@ def fuzzy_matches(text: str, names: list[str]) -> list[str]:
         if all(word in lowered for word in words):
             # `dispatch_3` means the one whose number ends there.
             goes_on = phrase[-1:].isdigit() and lowered.partition(phrase)[2][:1].isdigit()
-            ranks[name] = (lowered != phrase and bool(words), phrase not in lowered, goes_on)
+            ranks[name] = (lowered.removeprefix("@") != phrase, phrase not in lowered, goes_on)
     if ranks:
         return sorted(ranks, key=ranks.__getitem__)
     spans = {}

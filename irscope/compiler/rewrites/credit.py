@@ -9,9 +9,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from irscope.compiler.pipeline import pipeline_of
 from irscope.compiler.rewrites.actions import CONVERSION, GREEDY, PASS, PATTERN, Stop, short_name
 from irscope.compiler.rewrites.reach import bystanders
-from irscope.compiler.rewrites.replayer import Replayer, State, Trace, with_options
+from irscope.compiler.rewrites.replayer import Replayer, State, Trace
 from irscope.compiler.rewrites.rewrite import Rewrite, RewriteKind
 from irscope.compiler.spool import Spool
 from irscope.ir.node import Container, pieces
@@ -113,7 +114,7 @@ class Credit:
             return None
         replayer, order = self.replayer, _TOP_DOWN.search(self.step.options or "")
         options = f'{_ONE_REWRITE} enable-patterns="{stop.pattern}" {order[0] if order else ""}'
-        once = with_options(self.step, options.strip())
+        once = pipeline_of(self.step, options.strip())
         alone = replayer.state(replayer.spool(before), once, {PASS: stop.passes}).root
         if alone is None or equivalent(alone, before):
             return None

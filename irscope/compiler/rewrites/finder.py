@@ -5,15 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import count
 
-from irscope.compiler.repro import input_of, options_warning, pipeline_of
+from irscope.compiler.pipeline import pipeline_of, refuse_hidden_paths
+from irscope.compiler.repro import input_of, options_warning
 from irscope.compiler.rewrites.actions import CONVERSION, PASS, PATTERN
 from irscope.compiler.rewrites.credit import Credit
 from irscope.compiler.rewrites.replayer import (
     Replayer,
     State,
     Trace,
-    refuse_hidden_paths,
-    with_options,
 )
 from irscope.compiler.rewrites.rewrite import Rewrite
 from irscope.compiler.spool import Spool
@@ -157,7 +156,7 @@ class Finder:
         if not described or _ROLLBACK not in described.options:
             return
         others = re.sub(rf"{_ROLLBACK}(=\w+)?", "", step.options or "")
-        pipeline = with_options(step, f"{others} {_ROLLBACK}=false".strip())
+        pipeline = pipeline_of(step, f"{others} {_ROLLBACK}=false".strip())
         trace = self._replayer.trace(self._source, pipeline)
         if _agree(trace, self._trace):
             self._pipeline, self._trace, self._shows_failures = pipeline, trace, True

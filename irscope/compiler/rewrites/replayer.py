@@ -6,26 +6,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from irscope.compiler.process import Finished, signal_name
-from irscope.compiler.repro import pipeline_of
 from irscope.compiler.rewrites.actions import Stop, read_stops
-from irscope.compiler.scratch import Mirror, Scratch
+from irscope.compiler.scratch import Scratch
 from irscope.compiler.spool import Spool
 from irscope.compiler.tool import Tool, complaint
 from irscope.errors import IrscopeError
 from irscope.ir.constants import ConstantFolder
 from irscope.ir.library import Library
 from irscope.ir.mlir.language import MLIR
-from irscope.ir.node import Container, pieces
-from irscope.ir.store import decode
+from irscope.ir.node import Container
 from irscope.progress import Checkpoint
 from irscope.timeline.program import Program
-from irscope.timeline.step import Step
 
 # Half-finished IR may not verify, and the printer would then switch to the generic form.
 _UNVERIFIED = ("--verify-each=0", "--mlir-print-assume-verified")
 _ON_FAILURE = ("--mlir-print-ir-after-failure", "--mlir-print-ir-module-scope")
-_STRING = re.compile(rb'"(?:[^"\\\n]|\\.)*"')
-_LEADS_OUTSIDE = re.compile(rb"/|\.\.")
 _GREETING = "ExecutionContext registered on the context"
 _FAILURE_BANNER = re.compile(rb"^// -----// IR Dump After .* Failed.*\n", re.MULTILINE)
 
@@ -71,16 +66,8 @@ class Replayer:
         return self._state(self._run(source, pipeline, f"--mlir-debug-counter={counters}"))
 
     def _run(self, source: Spool, pipeline: str, flag: str) -> Finished:
-        """Options may name files to write, and come from a log that anyone may have made."""
-        mirror = Mirror([pipeline])
-        flags = [f"--pass-pipeline={mirror.confined(pipeline)}", "--mlir-disable-threading", flag]
-        return self.tool.run(
-            [*flags, *_UNVERIFIED, *_ON_FAILURE],
-            source,
-            seconds=self.seconds,
-            checkpoint=self.checkpoint,
-            mirror=mirror,
-        )
+        flags = (flag, *_UNVERIFIED, *_ON_FAILURE)
+        return self.tool.replay(pipeline, source, flags, self.seconds, self.checkpoint)
 
     def _state(self, result: Finished) -> State:
         if signal_name(result.status):
@@ -93,20 +80,3 @@ class Replayer:
         outline = self.library.outliner(MLIR).outline(text)
         root = outline.node if outline else None
         return State(root if isinstance(root, Container) else None, bool(result.status))
-
-
-def refuse_hidden_paths(program: Program) -> None:
-    """A transform script in the IR can run a pass with options that no pipeline shows."""
-    texts = [piece.text.read() for piece, _ in pieces(program.root)]
-    runs_passes = any(b"transform.apply_registered_pass" in text for text in texts)
-    strings = (string for text in texts if runs_passes for string in _STRING.findall(text))
-    if path := next(filter(_LEADS_OUTSIDE.search, strings), None):
-        raise IrscopeError(
-            f"this program's transform script could make a replay write to {decode(path)}"
-        )
-
-
-def with_options(step: Step, options: str) -> str:
-    """The step's pipeline, with these options in place of its own."""
-    own = step.name + (f"{{{step.options}}}" if step.options else "")
-    return pipeline_of(step).replace(f"({own})", f"({step.name}{{{options}}})")

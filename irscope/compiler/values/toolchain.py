@@ -74,12 +74,8 @@ class Toolchain:
         pipeline = self.options.lower or self._default_pipeline(has_tensors)
         if not pipeline.startswith("builtin.module("):
             pipeline = f"builtin.module({pipeline})"
-        result = self.opt.run(
-            [f"--pass-pipeline={pipeline}", "--mlir-print-op-on-diagnostic=false"],
-            program,
-            seconds=COMPILE_SECONDS,
-            checkpoint=checkpoint,
-        )
+        flags = ["--mlir-print-op-on-diagnostic=false"]
+        result = self.opt.replay(pipeline, program, flags, COMPILE_SECONDS, checkpoint)
         if result.status:
             raise not_lowered(complaint(result.stderr) or f"{self.opt.path} crashed")
         return decode(result.stdout.read())

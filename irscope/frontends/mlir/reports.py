@@ -23,8 +23,8 @@ _LOST = (
     "the compiler could not write some dumps to files, so no pass is blamed; "
     "add --mlir-print-ir-before-all to the command, which has it print them"
 )
-_UNPLACED = "From this run as a whole; which pass wrote each of these is not known:"
-_UNPLACED_NOTICE = (
+UNPLACED = "From this run as a whole; which pass wrote each of these is not known:"
+UNPLACED_NOTICE = (
     "a large input is dumped in a quicker way, which does not show the pass of each message, so "
     "they are all on the first row; add --mlir-print-ir-before-all to the command to place them"
 )
@@ -62,13 +62,13 @@ def with_stderr(reading: Reading, stderr: bytes, *, failed: bool) -> Reading:
     end = _ENDING.search(said) if failed else None
     earlier, last = (said[: end.start()], said[end.start() :]) if end else (said, "")
     pipeline, times = (found[0] if (found := r.search(text)) else "" for r in (_PIPELINE, _TIMING))
-    opening = [pipeline, earlier.strip() and f"{_UNPLACED}\n{earlier}"]
+    opening = [pipeline, earlier.strip() and f"{UNPLACED}\n{earlier}"]
     head, tail = (
         tuple(filter(None, [message(encode(part), store) for part in parts]))
         for parts in (opening, [last, times])
     )
     first, *rest = reading.dumps
-    notices = reading.notices + (_UNPLACED_NOTICE,) * bool(earlier.strip())
+    notices = reading.notices + (UNPLACED_NOTICE,) * bool(earlier.strip())
     dumps = (first._replace(messages=head), *rest)
     lost = _LOST if _NOT_WRITTEN.search(said) else ""
     notices += (lost,) * bool(lost)

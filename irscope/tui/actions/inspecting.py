@@ -14,7 +14,7 @@ from irscope.render.document import Place, Row
 from irscope.render.piece_lines import lines_of
 from irscope.render.rows import LONG_LINE
 from irscope.render.text import Line, crop, line_width, plural, visible
-from irscope.tui.actions.locating import narrow_to
+from irscope.tui.actions.locating import open_error
 from irscope.tui.actions.structure import jump
 from irscope.tui.browser import Browser
 from irscope.tui.overlay import Item, ListOverlay
@@ -28,7 +28,7 @@ def inspect(browser: Browser, row: Row) -> None:
     text = lines_of(row.side.piece.text).text(row.line, 0, LONG_LINE)
     if browser.state.messages:
         if location := Location.in_message(text):
-            narrow_to(browser, location)
+            open_error(browser, location)
         else:
             browser.say("this line names no source location", "muted")
         return

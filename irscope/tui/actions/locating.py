@@ -1,8 +1,12 @@
 """From a source line or an error to the ops that came from there."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from irscope.analysis.focus import Location
+from irscope.analysis.focus import Focus, Location
+from irscope.progress import Checkpoint
+from irscope.timeline.timeline import Timeline
 from irscope.tui import completion
 from irscope.tui.browser import Browser
 from irscope.tui.prompt import Prompt
@@ -17,12 +21,38 @@ def ask_location(browser: Browser) -> None:
     )
 
 
-def narrow_to(browser: Browser, location: Location | None) -> None:
+def narrow_to(
+    browser: Browser, location: Location | None, refused: Callable[[str], None] | None = None
+) -> None:
+    """Until the dumps have locations, nothing would match, so the view waits for them."""
     timeline, focus = browser.state.timeline, replace(browser.state.focus, location=location)
-    if location is None or timeline is None or ensure_locations(browser):
+    if location is None or timeline is None:
         browser.refocus(focus)
+    elif ensure_locations(browser):
+        browser.after_rerun = partial(narrow_to, browser, location, refused)
     else:
-        browser.lanes.task.run(lambda _: focus.check(timeline), lambda _: browser.refocus(focus))
+        work = partial(_checked, focus, timeline)
+        browser.lanes.task.run(work, browser.refocus, refused)
+
+
+def _checked(focus: Focus, timeline: Timeline, _checkpoint: Checkpoint) -> Focus:
+    focus.check(timeline)
+    return focus
+
+
+def open_error(browser: Browser, location: Location) -> None:
+    """Dumps without locations can still show the op that a pass failed on."""
+    from irscope.analysis.failure import failing_op
+
+    state, entry = browser.state, browser.state.passes.current
+    op = entry and failing_op(entry.step)
+    is_known = bool(op and op.line is not None)
+
+    def refused(problem: str) -> None:
+        browser.say(f"this is the op that failed; {problem}" if is_known else problem, "warning")
+
+    state.messages &= not is_known
+    narrow_to(browser, location, refused)
 
 
 def ensure_locations(browser: Browser) -> bool:

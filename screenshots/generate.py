@@ -3,6 +3,8 @@
 It needs Pillow and the DejaVu Sans Mono font.
 """
 
+import tarfile
+import tempfile
 from pathlib import Path
 
 from PIL import Image
@@ -15,9 +17,9 @@ THEMES = ("dark", "light", "colourblind", "projector", "terminal")
 QUERY = "memref.alloca"
 
 
-def frames(keys, *arguments, size, env=None):
+def frames(keys, source="demo", *, size, env=None, cwd=None):
     """A picture after each group of keys."""
-    with Terminal("demo", *arguments, size=size, env=env) as terminal:
+    with Terminal(source, size=size, env=env, cwd=cwd) as terminal:
         terminal.wait(" changed")
         for group in keys:
             terminal.send(group)
@@ -38,6 +40,13 @@ def sheet(images, columns, gap=8):
 def main():
     [browser] = frames([f"/{QUERY}{ENTER}"], size=(170, 30))
     browser.save(HERE / "browser.png", optimize=True)
+
+    with tempfile.TemporaryDirectory() as folder:
+        with tarfile.open(HERE.parent / "tests" / "dumps" / "iree.tar.xz") as packed:
+            packed.extractall(folder, filter="data")
+        keys = ["/vector.transfer_read", ENTER]
+        *_, iree = frames(keys, "iree/small-log-st.log", size=(150, 38), cwd=folder)
+    iree.save(HERE / "iree.png", optimize=True)
 
     keys = ["", "/", *QUERY, ENTER, "n", "n"]
     first, *rest = frames(keys, size=(110, 22))

@@ -52,9 +52,10 @@ def test_the_layouts_that_a_pass_converts_to_are_spelled_out():
         assert (
             text.count("tensor<64x32xf16, #ttg.dot_op<{opIdx = 0, parent = #mma, kWidth = 2}") > 1
         )
-        assert "─ details" not in text
         assert "ttg.convert_layout +8" in text
         assert "+ %9 = ttg.convert_layout" in text  # without the indentation of its function
+        browser.size = (200, 50)
+        assert "─ details" not in browser.wait()
         assert "─ details" in browser.submit(":", "convert-triton-gpu-to-llvm")
         assert "─ details" not in browser.press("I")
 
@@ -79,7 +80,7 @@ def test_a_change_or_a_match_deep_in_a_huge_line(where, tmp_path):
         assert browser.styled("removed_word") == [str(100_000 + where)]
         browser.type("/135123")
         assert browser.styled("match") == ["135123"] * 2
-        assert browser.styled("added_word") == []
+        assert browser.styled("added_word") == ["77"] * (where == 10)
 
 
 @pytest.mark.parametrize("seed", range(30))

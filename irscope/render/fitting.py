@@ -13,6 +13,7 @@ _RESULT = re.compile(r" (?:->|to) (?!\()")
 _LEAST_FOLDED = 8
 # What is left of the text between two changes, if brackets give nothing more to fold.
 _LEAST_KEPT = 24
+_MOST_FOLDS = 8  # of lists in one line
 _HANGING_INDENT = 4
 # How far from the edge a row may end, so as to break at a space.
 _RAGGED = 14
@@ -24,15 +25,17 @@ def fitted(line: Line, size: int, rows: int, fill: str = "") -> list[Line]:
         return [crop(line, 0, size, fill)]
     text = _by_column(line)
     hang = min(len(text) - len(text.lstrip(" ")) + _HANGING_INDENT, size // 4)
-    further = size - hang - min(_RAGGED, size // 3)  # what each later row is sure to hold
+    ragged = min(_RAGGED, size // 3)
+    further = size - hang - ragged  # what each later row is sure to hold
     room = size + (rows - 1) * further
-    if len(text) > size * rows or len(_breaks(text, size, hang)) > rows:
+    if len(text) > size * rows or len(_breaks(text, size, hang, ragged)) > rows:
         trimmed = _folded(line, _list_folds(line, len(text) - room, gently=True), fill)
         line = trimmed if line_width(trimmed) <= room else condensed(line, room + further, fill)
         text = _by_column(line)
+    tight, loose = (_breaks(text, size, hang, reach) for reach in (ragged, size // 2))
     return [
         crop([(" " * hang * bool(start), fill), *crop(line, start, end - start)], 0, size, fill)
-        for start, end in pairwise([*_breaks(text, size, hang), len(text)])
+        for start, end in pairwise([*min(loose, tight, key=len), len(text)])
     ]
 
 
@@ -67,12 +70,11 @@ def _by_column(line: Line) -> str:
     return "".join(letter if width(letter) == 1 else "_" * width(letter) for letter in text)
 
 
-def _breaks(text: str, size: int, hang: int) -> list[int]:
+def _breaks(text: str, size: int, hang: int, ragged: int) -> list[int]:
     starts, room = [0], size
     while len(text) - starts[-1] > room:
         edge = starts[-1] + room
-        earliest = edge - min(_RAGGED, size // 3)
-        starts.append(text.rfind(" ", earliest, edge) + 1 or edge)
+        starts.append(text.rfind(" ", max(starts[-1], edge - ragged), edge) + 1 or edge)
         room = max(1, size - hang)
     return starts
 
@@ -87,8 +89,8 @@ def _kept(line: Line) -> list[_Stretch]:
     return sorted(_marked(line, (" op",))[:1] + _marked(line, ("_word", "match", "anchor")))
 
 
-def _lists(text: str) -> Iterator[list[_Stretch]]:
-    """The items between each pair of brackets, and of the line as a whole."""
+def _lists(text: str) -> Iterator[tuple[list[_Stretch], bool]]:
+    """The items between each pair of brackets and, marked True, those of the line as a whole."""
     open_lists = [[len(text) - len(text.lstrip(" "))]]  # the start of each item so far
     for found in _PUNCTUATION.finditer(text):
         if found[0] == ", ":
@@ -96,37 +98,44 @@ def _lists(text: str) -> Iterator[list[_Stretch]]:
         elif found[0] in "<{[(":
             open_lists.append([found.end()])
         elif found[0] in ")]}>" and open_lists[1:]:
-            yield [(a, b - 2) for a, b in pairwise([*open_lists.pop(), found.start() + 2])]
-    yield [(a, b - 2) for a, b in pairwise(open_lists[0])]
+            yield [(a, b - 2) for a, b in pairwise([*open_lists.pop(), found.start() + 2])], False
+    yield [(a, b - 2) for a, b in pairwise(open_lists[0])], True
 
 
-def _list_folds(line: Line, excess: int, *, gently: bool = False) -> list[_Stretch]:
-    """A list's first item and the op's result type say most, so they are the last to go."""
+def _quiet_runs(line: Line) -> Iterator[tuple[int, list[_Stretch]]]:
+    """Ranked by what folding loses. Operands, first items and the result type say most."""
     text, is_kept = _by_column(line), bytearray(line_width(line))
     for start, end in _kept(line):
         is_kept[start:end] = b"\1" * (end - start)
     result = max((found.end() for found in _RESULT.finditer(text)), default=len(text))
-    ranked = []
-    for items in _lists(text):
+    for items, is_outermost in _lists(text):
         for is_loud, found in groupby(items, lambda item: is_kept.find(1, *item) >= 0):
             run = [] if is_loud else list(found)
-            rest = run[1:] if run[:1] == items[:1] else run
-            for rank, chosen in ((0, rest), (2, run)):
-                if chosen and (size := chosen[-1][1] - chosen[0][0]) >= _LEAST_FOLDED:
-                    ranked.append((rank + (chosen[0][0] > result), -size, chosen))
-    ranked = [own for own in ranked if not (gently and own[0])]
+            for rank, chosen in ((is_outermost, run[run[:1] == items[:1] :]), (2, run)):
+                if chosen and chosen[-1][1] - chosen[0][0] >= _LEAST_FOLDED:
+                    yield 2 * rank + (chosen[0][0] > result), chosen
+
+
+def _list_folds(line: Line, excess: int, *, gently: bool = False) -> list[_Stretch]:
+    """Of each rank, the shortest run that is enough or, while none is, the longest."""
+    runs = [(rank, items) for rank, items in _quiet_runs(line) if not (gently and rank)]
     folds: list[_Stretch] = []
-    for *_, items in sorted(ranked):
+
+    def gain(items: list[_Stretch]) -> int:
         start, end = items[0][0], items[-1][1]
-        if any(a <= start and end <= b for a, b in folds):
-            continue
+        return end - start - 1 - sum(b - a - 1 for a, b in folds if start <= a and b <= end)
+
+    def cost(run: tuple[int, list[_Stretch]]) -> tuple[int, bool, int]:
+        return run[0], (spare := gain(run[1]) - excess) < 0, abs(spare)
+
+    while runs and excess > 0 and len(folds) < _MOST_FOLDS:
+        items = min(runs, key=cost)[1]
+        start, end = items[0][0], items[-1][1]
         others = [(a, b) for a, b in folds if b <= start or a >= end]
-        wanted = excess - sum(b - a - 1 for a, b in others)
-        if len(others) == len(folds):
-            start, end = _middle(items, wanted + 1)
-        folds = [*others, (start, end)]
-        if end - start > wanted:
-            break
+        fold = _middle(items, excess + 1) if others == folds else (start, end)
+        excess -= gain(items)
+        folds = [*others, fold]
+        runs = [run for run in runs if run[1][0][0] < start or run[1][-1][1] > end]
     return sorted(folds)
 
 
@@ -160,8 +169,9 @@ def _lead_in(line: Line, excess: int) -> list[_Stretch]:
 
 
 def _folded(line: Line, folds: list[_Stretch], fill: str) -> Line:
-    shown, position = [], 0
+    shown, position, ellipsis = Line(), 0, ("…", f"{fill} elided")
     for start, end in folds:
-        shown += [*crop(line, position, start - position), ("…", f"{fill} elided")]
+        shown += [*crop(line, position, start - position), ellipsis]
         position = end
-    return shown + crop(line, position, line_width(line)) if folds else line
+    shown += crop(line, position, line_width(line))
+    return [part for last, part in pairwise([("", ""), *shown]) if not part == last == ellipsis]

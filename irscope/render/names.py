@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
+from functools import cached_property
 from os.path import commonprefix
 
 from irscope.render.text import crop, plain, visible, width
@@ -11,13 +12,24 @@ _WORD_START = re.compile(r"(?<=[-_. <:›])(?=[^-_. :›])|(?<=[a-z])(?=[A-Z])")
 
 
 class Names:
-    def __init__(self, names: Iterable[str]) -> None:
-        self._names = sorted(set(names))
+    def __init__(self, names: Collection[str]) -> None:
+        self._given = names
         self._fitted: dict[tuple[str, int], str] = {}
 
+    @cached_property
+    def _brief(self) -> dict[str, str]:
+        paths = list(set(self._given))
+        return dict(zip(paths, distinguishing(paths), strict=True))
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return sorted(self._brief.values())
+
     def fit(self, name: str, size: int) -> str:
-        """A prefix that it shares with others goes first, and then its end."""
+        """A path's parents go first, then a prefix that it shares with others, then its end."""
         if width(text := visible(name)) <= size:
+            return text
+        if width(text := visible(name := self._brief.get(name, name))) <= size:
             return text
         if (name, size) not in self._fitted:
             self._fitted[name, size] = self._shortened(name, size)

@@ -11,6 +11,7 @@ from irscope.tui.panes import bars, code, details, passes, strip
 from irscope.tui.state import State
 
 _DETAILS_FROM_WIDTH = 150
+_DETAILS_UNASKED_FROM_WIDTH = 190  # which leaves the code 100 columns
 _DETAILS_WIDTH = 36
 _BOTH_PANES_FROM_WIDTH = 60
 _LIST_STAYS_FROM_WIDTH = 100  # below this, the diff takes the whole width when it has the keys
@@ -91,11 +92,10 @@ def _panes(
         left = width
     if state.in_code and width < _LIST_STAYS_FROM_WIDTH:
         left = 0
-    state.shows_details = (
-        width >= _DETAILS_FROM_WIDTH
-        and not state.layout.split
-        and (details.has_much_to_say(state) if state.details is None else state.details)
-    )
+    is_wanted = state.details
+    if is_wanted is None:
+        is_wanted = width >= _DETAILS_UNASKED_FROM_WIDTH and details.has_much_to_say(state)
+    state.shows_details = is_wanted and width >= _DETAILS_FROM_WIDTH and not state.layout.split
     right = _DETAILS_WIDTH * state.shows_details
     start = left + bool(left)
     centre = width - start - right - bool(right)

@@ -121,7 +121,7 @@ def pages(
         diff=diff,
         document=document,
         branches=_branches(document),
-        names=Names(label for label, _ in scopes),
+        names=Names([label for label, _ in scopes]),
         stats=stats,
         is_listing=listing,
         attribution=attribution(step, Event.CHANGED) if spec.is_own_diff and any(stats) else "",

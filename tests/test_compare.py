@@ -66,7 +66,7 @@ def test_only_the_scopes_that_differ_are_named(tmp_path):
 
 def test_a_path_against_a_command(matmul_tree):
     assert divergence(matmul_tree, *compile_command(CASES / "matmul.mlir", MATMUL)) is None
-    assert "two paths" in refusal("compare", matmul_tree)
+    assert "two sources" in refusal("compare", matmul_tree)
 
 
 @pytest.mark.parametrize("other", ["small-log-mt.log", "small-tree-mt", "small-log-both.log"])

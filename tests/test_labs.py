@@ -25,7 +25,8 @@ def answer_of(question):
 
 
 def test_the_dumps_give_each_bundled_lab_its_answer():
-    assert {lab.name: list(map(answer_of, lab.questions)) for lab in bundled_labs()} == ANSWERS
+    labs = [lab for lab in bundled_labs() if not lab.questions[0].wants_edit]
+    assert {lab.name: list(map(answer_of, lab.questions)) for lab in labs} == ANSWERS
 
 
 def test_a_student_does_a_lab():
@@ -71,5 +72,8 @@ def test_a_broken_lab_names_the_cause(tmp_path, text, cause):
 
 
 def test_labs_are_listed():
-    assert [line.split()[0] for line in irscope("demo", "--list").out.splitlines()] == list(ANSWERS)
+    assert [line.split()[0] for line in irscope("demo", "--list").out.splitlines()] == [
+        *ANSWERS,
+        "fix",
+    ]
     assert "choose from alloca" in irscope("demo", "nope").err

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from irscope.analysis.diff import Diff
 from irscope.analysis.focus import EVERYTHING, Focus
+from irscope.ir.mlir.pass_options import parse_options
 from irscope.ir.node import Container
 from irscope.ir.revised import revised_keys
 from irscope.ir.sequences import common_pairs
@@ -35,6 +36,16 @@ class Compared(NamedTuple):
         step = self.left or self.right
         assert step
         return step
+
+    @property
+    def options(self) -> dict[str, tuple[str | None, str | None]]:
+        """Each run's value of those that differ, if both runs recorded theirs."""
+        texts = [step.options if step else None for step in (self.left, self.right)]
+        if texts[0] is None or texts[1] is None or texts[0] == texts[1]:
+            return {}
+        old, new = parse_options(texts[0]), parse_options(texts[1])
+        values = ((name, (old.get(name), new.get(name))) for name in old | new)
+        return {name: pair for name, pair in values if pair[0] != pair[1]}
 
     @property
     def scopes(self) -> list[str]:

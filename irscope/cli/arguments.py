@@ -3,6 +3,7 @@
 import argparse
 from argparse import ArgumentParser
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, NoReturn
 
 from irscope.errors import IrscopeError
@@ -111,6 +112,15 @@ def _compare(parser: ArgumentParser) -> None:
     _screen(parser)
 
 
+def _try(parser: ArgumentParser) -> None:
+    edit = partial(parser.add_argument, action="append", default=[])
+    edit("--skip", metavar="PASS", help="leave this pass out")
+    edit("--set", nargs=2, metavar=("PASS", "OPTION=VALUE"), help="change one of its options")
+    edit("--insert", nargs=2, metavar=("PASS", "PIPELINE"), help="run these passes after it")
+    parser.add_argument("--grep", metavar="REGEX", help="count this in both runs")
+    _query(parser)
+
+
 def _bisect(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--test", required=True, metavar="CMD", help="a shell command; {} is the program's file"
@@ -190,6 +200,11 @@ COMMANDS = {
     ),
     "blame": Subcommand("for each line, the pass that made it", "5 dumps/", _blame),
     "compare": Subcommand("where two runs part ways", "good/ bad/", _compare),
+    "try": Subcommand(
+        "what the run would have done with its pipeline edited",
+        "--set convert-vector-to-scf full-unroll=true --grep memref.alloca run/",
+        _try,
+    ),
     "bisect": Subcommand(
         "the first pass after which a test fails", "--test '! grep -q cond_br {}' dumps/", _bisect
     ),

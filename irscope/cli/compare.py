@@ -1,14 +1,20 @@
 """irscope compare"""
 
-from irscope.analysis.compare import Compared, compare
+from collections.abc import Sequence
+
+from irscope.analysis.compare import Compared, Comparison, compare
+from irscope.analysis.search import Search
 from irscope.cli.invocation import Invocation, row_json
+from irscope.cli.legend import Legend
 from irscope.cli.output import header
 from irscope.cli.printing import print_document
 from irscope.errors import IrscopeError
 from irscope.render.layout import Layout, lay_out
-from irscope.render.summary import comparison_story
+from irscope.render.summary import comparison_story, options_story
 from irscope.render.text import Line, visible
+from irscope.timeline.timeline import Timeline
 from irscope.workspace.opening import source_for
+from irscope.workspace.request import Request
 
 DIFFERENT = 1
 _VERDICTS = {
@@ -19,44 +25,75 @@ _VERDICTS = {
 
 
 def run(invocation: Invocation) -> int:
-    paths, output = invocation.options.source, invocation.output
-    if len(paths) + bool(invocation.command) != 2:
-        raise IrscopeError("compare takes two paths, or a path and -- COMMAND")
-    left = invocation.load(source_for(invocation.request((paths[0],), ())))
-    invocation.options.source = paths[1:]
+    left = invocation.load(source_for(_first_source(invocation)))
     if invocation.options.browse:
         from irscope.cli.browse import browse
 
         return browse(invocation, against=left)
     comparison = compare(left, invocation.timeline, invocation.focus, invocation.checkpoint)
-    first = comparison.first_divergence
     if invocation.options.json:
-        divergence = first and row_json(first.step) | {"scopes": first.scopes}
-        output.json({"first_divergence": divergence, "rows": list(map(_json, comparison.rows))})
-        return DIFFERENT if first else 0
+        invocation.output.json(comparison_json(comparison))
+    else:
+        print_comparison(invocation, comparison)
+    return DIFFERENT if comparison.first_divergence else 0
+
+
+def _first_source(invocation: Invocation) -> Request:
+    """The invocation is left with the second."""
+    paths, words = invocation.options.source, invocation.command
+    if not paths and "--" in words[1:-1]:
+        at = words.index("--")
+        invocation.command = words[at + 1 :]
+        return invocation.request((), words[:at])._replace(keep=None)
+    if len(paths) + bool(words) != 2:
+        raise IrscopeError("compare takes two sources; each is a path or -- COMMAND, paths first")
+    invocation.options.source = paths[1:]
+    return invocation.request((paths[0],), ())
+
+
+def print_comparison(
+    invocation: Invocation,
+    comparison: Comparison,
+    aliases_of: Timeline | None = None,
+    *,
+    with_diff: bool = True,
+) -> None:
+    """The two runs' aliases can be used only if they share them."""
+    output, rows, first = invocation.output, comparison.rows, comparison.first_divergence
     if first:
-        rows = comparison.rows
         turns = [
             row
             for row, last in zip(rows, [None, *rows], strict=False)
             if not last or row.differs != last.differs
         ]
-        output.table(
-            [header("first", "second", "pass", "from here on"), *map(_cells, turns)], right=[0, 1]
-        )
+        titles = header("first", "second", "pass", "from here on")
+        output.table([titles, *map(_cells, turns)], right=[0, 1])
         output.lines([[]])
+    output.lines([(visible(options_story(row)), "")] for row in rows if row.options)
     output.lines([[(visible(comparison_story(comparison)), "strong")]])
-    if first and first.diff:
-        print_document(output, lay_out(first.diff, Layout(), invocation.checkpoint))
-    return DIFFERENT if first else 0
+    if first and first.diff and with_diff:
+        legend = Legend(aliases_of.library.aliases) if aliases_of else None
+        print_document(output, lay_out(first.diff, Layout(), invocation.checkpoint), legend)
 
 
-def _json(row: Compared) -> dict[str, object]:
+def comparison_json(comparison: Comparison, found: Sequence[Search] = ()) -> dict[str, object]:
+    """`found` is a search of each run."""
+    first = comparison.first_divergence
+    return {
+        "first_divergence": first and row_json(first.step) | {"scopes": first.scopes},
+        "rows": [_json(row, found) for row in comparison.rows],
+    }
+
+
+def _json(row: Compared, found: Sequence[Search]) -> dict[str, object]:
+    counted = zip(("count", "other_count"), found, (row.left, row.right), strict=False)
     return {
         "index": row.left and row.left.index,
         "other_index": row.right and row.right.index,
         "pass": row.step.name,
         "differs": row.differs,
+        **({"options": options} if (options := row.options) else {}),
+        **{key: step and own.at(step).count for key, own, step in counted},
     }
 
 

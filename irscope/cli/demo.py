@@ -25,9 +25,12 @@ def run(invocation: Invocation) -> int:
         return browse.run(invocation)
 
     def prepare(state: "State") -> None:
+        from irscope.tui.actions.labs import check_tools
         from irscope.tui.state import LabProgress
 
         state.offers_labs, state.lab = True, LabProgress(lab) if lab else None
+        if state.lab:
+            check_tools(state.lab, invocation.source)
         state.source_title = f"lab: {lab.name}" if lab else "demo: a matmul, lowered by mlir-opt"
 
     return browse.browse(invocation, prepare=prepare)

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from keyword import iskeyword
 from typing import NoReturn
 
 from irscope.cli.arguments import BROWSE, COMMANDS, command_parser, whole_parser
@@ -66,8 +67,9 @@ def _dispatch(arguments: list[str]) -> int:
 
     from irscope.cli.invocation import Invocation
 
+    module = f"irscope.cli.{name}" + "_" * iskeyword(name)
     output = Output(options.color, options.theme)
     try:
-        return int(import_module(f"irscope.cli.{name}").run(Invocation(options, command, output)))
+        return int(import_module(module).run(Invocation(options, command, output)))
     finally:
         output.clear_progress()

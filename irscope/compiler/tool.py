@@ -14,6 +14,7 @@ from irscope.compiler.process import Finished, run
 from irscope.compiler.scratch import Mirror
 from irscope.compiler.spool import Spool
 from irscope.errors import IrscopeError
+from irscope.ir.node import Node, pieces
 from irscope.ir.store import decode
 from irscope.progress import Checkpoint, unattended
 
@@ -89,6 +90,10 @@ class Tool:
             [*arguments, *flags], program, seconds=seconds, checkpoint=checkpoint, mirror=mirror
         )
 
+    def pass_help(self) -> dict[str, PassHelp]:
+        """What its --help says of each pass."""
+        return _pass_help(self.path, os.path.getmtime(shutil.which(self.path) or self.path))
+
     def reprint(
         self, path: str, flags: Sequence[str], checkpoint: Checkpoint, stdin: int = DEVNULL
     ) -> Spool:
@@ -99,13 +104,20 @@ class Tool:
         return result.stdout
 
 
+def flags_to_print_like(node: Node) -> list[str]:
+    """In the same form, and with locations if it has them."""
+    own = [piece for piece, _ in pieces(node)]
+    is_generic = any(piece.text.part(0, 1) == b'"' for piece in own[:1])
+    has_locations = any(piece.located for piece in own)
+    return ["--mlir-print-op-generic"] * is_generic + ["--mlir-print-debuginfo"] * has_locations
+
+
 def complaint(stderr: Spool) -> str:
     return decode(stderr.read(_SHOWN_BYTES)).strip()
 
 
 @lru_cache(maxsize=1)
-def pass_help(tool: str, _version: object) -> dict[str, PassHelp]:
-    """What the tool's --help says of each pass. `_version` changes when the tool is rebuilt."""
+def _pass_help(tool: str, _built: float) -> dict[str, PassHelp]:
     try:
         text = decode(run([tool, "--help"], seconds=_HELP_SECONDS).stdout.read())
     except IrscopeError:

@@ -1,6 +1,6 @@
 """The words and signs for a step and for a search, the same in the browser and the commands."""
 
-from irscope.analysis.compare import Comparison
+from irscope.analysis.compare import Compared, Comparison
 from irscope.analysis.ledger import Count
 from irscope.readers.messages import Severity
 from irscope.render.text import Part, plural, shorten, signed, visible
@@ -47,6 +47,14 @@ def delta_part(row: Count) -> Part:
 
 def duration(seconds: float) -> str:
     return f"{seconds * 1000:.1f} ms" if seconds < 1 else f"{seconds:.2f} s"
+
+
+def options_story(row: Compared) -> str:
+    changes = (
+        f"{name} is {old or 'not set'} in the first and {new or 'not set'} in the second"
+        for name, (old, new) in row.options.items()
+    )
+    return f"For {row.step.label}, {'; '.join(changes)}."
 
 
 def comparison_story(comparison: Comparison) -> str:

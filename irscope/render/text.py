@@ -14,7 +14,7 @@ _UNSAFE = re.compile(
 )
 
 # Anything but ASCII and our own signs, which all take one column.
-_MAY_BE_WIDE = re.compile("[^ -~·…›−─━│┬▌▐▸▾●○◆≠⋯⟨⟩‹▁-▇▼✗↪╰╭├┴┼↑↓↕↺»→]")
+_MAY_BE_WIDE = re.compile("[^ -~·…›−─━│┬▌▐▸▾●○◆≠⋯⟨⟩‹▁-▇▼✗↪╰╭├┴┼↑↓↕↺»→✎]")
 
 
 def _escape(match: re.Match[str]) -> str:

@@ -7,9 +7,9 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from irscope.analysis.compare import Comparison, counterpart_compile
+from irscope.analysis.compare import Comparison, compare, counterpart_compile
 from irscope.analysis.focus import Focus
 from irscope.analysis.status import status_in
 from irscope.errors import IrscopeError, describe
@@ -26,6 +26,9 @@ from irscope.tui.state import State
 from irscope.tui.upkeep import Upkeep
 from irscope.workspace.follower import Follower, Update
 from irscope.workspace.source import Source
+
+if TYPE_CHECKING:
+    from irscope.workspace.trial import Trial
 
 _ROWS_SCANNED_AT_START = 80
 
@@ -131,6 +134,17 @@ class Browser:
         state.other_run, state.compared = other, {}
         state.against_other_run, state.has_moved = True, False
 
+    def show_trial(self, trial: "Trial", selected: Step) -> None:
+        """Against the run as it was. With every edit undone, it is that run again."""
+        state, is_edited = self.state, bool(trial.edits)
+        self._show(trial.timeline, selected)
+        state.trial, state.other_run = (trial, trial.original) if is_edited else (None, None)
+        state.against_other_run, state.has_moved, state.mark = is_edited, True, None
+        self._has_fixed_other_run = False
+        if is_edited:
+            work = partial(compare, trial.original, trial.timeline, state.focus)
+            self.lanes.task.run(work, self._compared)
+
     def _chosen(self, whole: Timeline) -> Timeline:
         """The compile that was asked for, or is shown, or else the one most worth seeing."""
         state, compiles = self.state, whole.compiles
@@ -174,6 +188,9 @@ class Browser:
         # A rerun that is still under way must not pull the selection back.
         if old and was and old.finished and not new.finished and len(new) <= was.step.index:
             return
+        if state.trial:
+            self.say("the edits were dropped, because there is a new run", "warning")
+            self.show_trial(state.trial.unedited, state.trial.unedited.timeline.steps[0])
         state.compiles = update.timeline.compiles
         state.mark = _counterpart(state.mark, old, new) if state.mark and old else None
         if not self._has_fixed_other_run:
@@ -191,6 +208,8 @@ class Browser:
 
     def _show(self, timeline: Timeline, selected: Step | None) -> None:
         state = self.state
+        if state.trial:
+            state.trial, state.other_run, state.against_other_run = None, None, False
         self._follow_again(timeline)
         state.timeline, state.shortener = timeline, Shortener(timeline.library.aliases)
         state.passes, state.compared, state.values = state.passes.for_another_timeline(), {}, {}
@@ -238,6 +257,13 @@ class Browser:
     def _compared(self, comparison: Comparison) -> None:
         state = self.state
         state.compared = {row.right: row for row in comparison.rows if row.right}
+        if state.timeline and comparison.rows and comparison.rows[-1].right is None:
+            last = state.timeline.steps[-1]  # it stands for the passes that only the other has
+            state.compared[last] = comparison.rows[-1]._replace(right=last)
+        if state.trial:
+            caveat = state.trial.caveat
+            self.say(caveat or comparison_story(comparison), "warning" if caveat else "accent")
+            return
         gc.collect()  # the run before the run before is garbage now, and its steps form cycles
         if self._has_fixed_other_run:
             self.say(comparison_story(comparison))

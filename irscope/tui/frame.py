@@ -54,7 +54,8 @@ def compose(browser: Browser, width: int, height: int) -> Frame:
 
     state, browser.state.width = browser.state, width
     progress = next(filter(None, browser.lanes.progress.values()), "")
-    top = guarded(width, lambda: bars.search_bar(state, width) + bars.lab_bar(state, width))
+    above = (bars.search_bar, bars.trial_bar, bars.lab_bar)
+    top = guarded(width, lambda: [line for bar in above for line in bar(state, width)])
     top = top[: max(1, height // 3)]
     bottom = guarded(width, lambda: bars.footer(state, width, footer_hints(state), progress))
     bottom = bottom[-max(1, height // 6) :]

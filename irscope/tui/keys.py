@@ -16,6 +16,7 @@ from irscope.tui.actions import (
     searching,
     structure,
     tools,
+    trying,
     viewing,
 )
 from irscope.tui.browser import Browser
@@ -162,6 +163,14 @@ KEYS = {
         _key("R", "diff against the run before, or the other run", viewing.other_run),
         _key("C", "compare with another run", investigating.compare_with),
     ],
+    "Try": [
+        _key("x", "try without this pass", trying.skip),
+        _key("O", "try this pass with another option", trying.set_option),
+        _key("A", "try another pass after this one", trying.insert),
+        _pair("> <", "try this pass later, or earlier", trying.move),
+        _key("Z", "undo the last edit", trying.undo),
+        _key("$", "copy the pipeline as a command line", trying.copy_command),
+    ],
     "Take away": [
         _key("y", "copy the line", exporting.copy_line),
         _key("Y", "copy the hunk", exporting.copy_hunk),
@@ -185,7 +194,8 @@ KEYS = {
 }
 SIGNS = {
     "● · ? ✗": "a pass changed, did not, is not known to, failed",
-    "▸ ! ≠ ◆": "several scopes; messages; unlike other run; mark",
+    "▸ ! ◆": "several scopes; messages; the mark",
+    "≠ ✎": "unlike the other run; edited by you",
     "… ‹ ›": "text is folded here, or cut off; w shows it",
     "2 ╭▸ ↑": "a block two loops deep; a branch; one that goes far",
     "+ - ~": "a line added, removed, or given another operand",
@@ -215,6 +225,9 @@ def footer_hints(state: State) -> list[tuple[str, str]]:
     entry = state.passes.current
     hints = [("?", "help"), ("q", "quit")]
     hints += [("=", "answer"), (".", "hint")] if state.lab else [("Q", "labs")] * state.offers_labs
+    if state.trial:
+        shown = "its own diff" if state.against_other_run else "against the original"
+        hints += [("Z", "undo"), ("R", shown), ("$", "copy command")]
     hints += [("P", "programs")] * (len(state.compiles) > 1)
     hints += [("Enter", "unfold")] * bool(entry and entry.folded and not state.in_code)
     if state.search.result:

@@ -26,6 +26,7 @@ from irscope.tui.viewport import Viewport
 if TYPE_CHECKING:
     from irscope.compiler.pass_help import PassHelp
     from irscope.workspace.labs import Lab
+    from irscope.workspace.trial import Trial
 
 
 @dataclass
@@ -60,6 +61,7 @@ class State:
     shortener: Shortener | None = None
     pass_help: dict[str, PassHelp] = field(default_factory=dict)
     other_run: Timeline | None = None
+    trial: Trial | None = None  # if the timeline is of an edited pipeline
     compared: dict[Step, Compared] = field(default_factory=dict)
 
     passes: PassList = field(default_factory=PassList)

@@ -41,7 +41,7 @@ class Upkeep:
         rows = passes.entries[passes.top : passes.top + list_height]
         in_sight = [e._replace(folded=0) for e in rows]
         nearby = [spec for offset in (1, -1) if (spec := state.page_spec(offset))]
-        focus, other = state.focus, None if state.compared else state.other_run
+        focus, other = state.focus, None if state.compared or state.trial else state.other_run
         is_pinned = state.view.pinned
         # Work on a preview is thrown away, and holds up the reader.
         needs_every_row = timeline is not None and (timeline.finished or passes.hide_unchanged)

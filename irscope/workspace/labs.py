@@ -14,7 +14,7 @@ from irscope.timeline.timeline import Timeline
 
 BUNDLED = Path(__file__).parent.parent / "labs"
 DEMO = BUNDLED / "dumps" / "matmul"
-_ASKS = ("introduces", "removes_last", "replaces", "fails", "count_changed")
+_ASKS = ("introduces", "removes_last", "replaces", "fails", "count_changed", "avoids")
 
 
 class Question(NamedTuple):
@@ -28,6 +28,18 @@ class Question(NamedTuple):
     @property
     def wants_number(self) -> bool:
         return self.ask == "count_changed"
+
+    @property
+    def wants_edit(self) -> bool:
+        return self.ask == "avoids"
+
+    def left_over(self, timeline: Timeline, checkpoint: Checkpoint = unattended) -> str:
+        """Why a run does not yet do what an `avoids` question asks, if it does not."""
+        if failure := timeline.failure:
+            return f"{failure.name} fails"
+        ledger = Ledger(timeline, checkpoint=checkpoint)
+        counts = ((q, search(ledger, Query(q), checkpoint).totals.counts[-1]) for q in self.queries)
+        return next((f"the result still has {query}" for query, count in counts if count), "")
 
     def answers(self, timeline: Timeline, checkpoint: Checkpoint = unattended) -> list[int]:
         """The right rows, or the right number."""
@@ -95,7 +107,8 @@ def _question(fields: dict[str, object], path: Path) -> Question:
     queries = (
         tuple(map(str, value)) if isinstance(value, list) else (value,) * isinstance(value, str)
     )
-    wanted = {"introduces": 1, "removes_last": 1, "replaces": 2}.get(asks[0], 0)
+    sizes = {"introduces": 1, "removes_last": 1, "replaces": 2, "avoids": len(queries) or 1}
+    wanted = sizes.get(asks[0], 0)
     if len(queries) != wanted:
         raise ValueError(f"{asks[0]} takes {('true', 'a query', 'a list of two queries')[wanted]}")
     return Question(

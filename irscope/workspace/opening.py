@@ -8,7 +8,6 @@ from irscope.errors import IrscopeError, describe
 from irscope.frontends import registry
 from irscope.ir.constants import FileOpener
 from irscope.ir.mlir.language import MLIR
-from irscope.ir.node import pieces
 from irscope.progress import Checkpoint, unattended
 from irscope.readers.compression import is_archive
 from irscope.readers.dump import Dump, Reading
@@ -76,15 +75,13 @@ def load(source: Source, checkpoint: Checkpoint = unattended, *, lazily: bool = 
 
 def _given_input(source: Source, path: str, reading: Reading, checkpoint: Checkpoint) -> Dump:
     """The input has to be printed as the dumps are, or the first pass is blamed for the style."""
+    from irscope.compiler.tool import flags_to_print_like
+
     os.stat(path)
     if reading.dumps and reading.dumps[0].banner.language is not MLIR:
         # LLVM has one style of printing, and `clang -S -emit-llvm` and `opt -S` both use it.
         return input_dump(FileOpener(path), path, reading)
-    flags = ["--allow-unregistered-dialect"]
     sample = next((node for dump in reading.dumps if (node := dump.body.node)), None)
-    for piece, _ in list(pieces(sample))[:1] if sample else ():
-        flags += ["--mlir-print-op-generic"] * piece.text.read().startswith(b'"')
-    if sample and any(piece.located for piece, _ in pieces(sample)):
-        flags.append("--mlir-print-debuginfo")
+    flags = ["--allow-unregistered-dialect", *(flags_to_print_like(sample) if sample else ())]
     printed = source.tool("--input").reprint(path, flags, checkpoint)
     return input_dump(printed.open, path, reading)

@@ -11,7 +11,7 @@ from irscope.compiler.feed import Feed
 from irscope.compiler.pass_help import PassHelp
 from irscope.compiler.plan import Plan, plan_for
 from irscope.compiler.scratch import clean_up
-from irscope.compiler.tool import Tool, pass_help
+from irscope.compiler.tool import Tool
 from irscope.progress import Checkpoint
 from irscope.readers.dump import Reading
 from irscope.workspace.compilation import Compilation
@@ -64,6 +64,10 @@ class CommandSource(Source):
         self._wants_only_locations = self._is_done and bool(self._plan().locations)
         return bool(self._plan().locations)
 
+    @property
+    def input_path(self) -> str | None:
+        return self.command.only_input
+
     def close(self) -> None:
         clean_up()
 
@@ -73,7 +77,7 @@ class CommandSource(Source):
 
     def pass_help(self) -> dict[str, PassHelp]:
         tool = self._opt_tool()
-        return pass_help(tool.path, os.path.getmtime(tool.path)) if tool else {}
+        return tool.pass_help() if tool else {}
 
     def _opt_tool(self) -> Tool | None:
         family = self.command.family

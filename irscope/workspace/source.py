@@ -51,6 +51,11 @@ class Source(ABC):
         """More paths to watch, which the reading itself may write."""
         return []
 
+    @property
+    def input_path(self) -> str | None:
+        """The program that was compiled."""
+        return self.request.input
+
     def locate_if_free(self) -> None:  # noqa: B027 - saved dumps are as they are
         """Have the dumps printed with locations, if that costs little."""
 

@@ -16,7 +16,7 @@ from irscope.compiler.rewrites.replayer import (
 )
 from irscope.compiler.rewrites.rewrite import Rewrite
 from irscope.compiler.spool import Spool
-from irscope.compiler.tool import Tool, pass_help
+from irscope.compiler.tool import Tool
 from irscope.errors import IrscopeError
 from irscope.ir.library import Library
 from irscope.ir.node import Container
@@ -152,7 +152,7 @@ class Finder:
         converts = any(stop.driver == CONVERSION for stop in self._trace.stops)
         if not converts or end is None or self._trace.end.failed:
             return
-        described = pass_help(self._replayer.tool.path, None).get(step.name)
+        described = self._replayer.tool.pass_help().get(step.name)
         if not described or _ROLLBACK not in described.options:
             return
         others = re.sub(rf"{_ROLLBACK}(=\w+)?", "", step.options or "")

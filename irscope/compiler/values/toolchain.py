@@ -7,7 +7,7 @@ import shutil
 from dataclasses import dataclass
 
 from irscope.compiler.spool import Spool
-from irscope.compiler.tool import Tool, complaint, pass_help
+from irscope.compiler.tool import Tool, complaint
 from irscope.compiler.values.generic import COMPILE_SECONDS
 from irscope.compiler.values.options import ValueOptions
 from irscope.errors import IrscopeError
@@ -82,7 +82,7 @@ class Toolchain:
 
     def _default_pipeline(self, has_tensors: bool) -> str:
         """Less the passes that this tool lacks, which its programs have no need of."""
-        known = pass_help(self.opt.path, None)
+        known = self.opt.pass_help()
         passes = (*_BUFFERIZE, *_LOWER) if has_tensors else _LOWER
         names = (_PASS_NAME.findall(text)[0] for text in passes)
         kept = [

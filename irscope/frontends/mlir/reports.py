@@ -36,7 +36,7 @@ def pipeline_in(messages: Sequence[Message]) -> list[Planned] | None:
     for said in reversed(messages):
         data = said.text.read()
         if b"Pass Manager with" in data and (found := _PIPELINE.findall(decode(data))):
-            return list(_passes(found[-1]))
+            return list(passes_in(found[-1]))
     return None
 
 
@@ -79,7 +79,7 @@ def without_reports(text: str) -> str:
     return _TIMING.sub("", _PIPELINE.sub("", text))
 
 
-def _passes(pipeline: str) -> Iterator[Planned]:
+def passes_in(pipeline: str) -> Iterator[Planned]:
     name, options, depth, start = "", "", 0, 0
     anchors: list[str] = []
     for token in _PIPELINE_TOKEN.finditer(pipeline):

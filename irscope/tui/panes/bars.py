@@ -125,6 +125,13 @@ def lab_bar(state: State, width: int) -> list[Line]:
     return [under(fit([("▌", "title"), *line], width), "bar") for line in lines]
 
 
+def trial_bar(state: State, width: int) -> list[Line]:
+    if state.trial is None:
+        return []
+    line = [(" ✎ trying ", "title"), (visible(" · ".join(state.trial.edits)), "strong")]
+    return [under(fit(line, width), "bar")]
+
+
 def footer(state: State, width: int, hints: list[Hint], progress: str) -> list[Line]:
     prompt = state.prompt
     lines = [_offers(prompt, width)] if prompt and prompt.offers else []

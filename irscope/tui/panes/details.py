@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+from irscope.ir.mlir.pass_options import parse_options
 from irscope.render.names import Names
 from irscope.render.rows import stats_line
 from irscope.render.summary import SEVERITY_ROLES, STATUS_SIGNS, duration
@@ -53,9 +54,10 @@ def draw(state: State, width: int, most: int) -> list[Line]:
     lines += _table("changed", scopes, "symbol", width, page.names, len(page.scopes))
     if step.options:
         lines += [[], [("options", "title")]]
-    for option in _split_options(step.options or ""):
-        name, _, value = option.partition("=")
-        lines += wrapped(f"{name} = {value}", width)
+    differing = compared.options if (compared := state.compared.get(step)) else {}
+    for name, value in parse_options(step.options or "").items():
+        other = f", and {differing[name][0]} in the other run" if name in differing else ""
+        lines += wrapped(f"{name} = {value}{other}", width, "warning" if other else "")
         if described and width > 50 and name in described.options:
             lines += [
                 [("  ", ""), *line] for line in wrapped(described.options[name], width - 2, "muted")
@@ -83,12 +85,3 @@ def _table(
         lines.append([*fit([(names.fit(name, max(1, room - 1)), role)], room), *figures])
     left = total - len(rows)
     return [*lines, [(f"and {left:,} more", "muted")]] if left > 0 else lines
-
-
-def _split_options(options: str) -> list[str]:
-    """At the spaces outside any brackets."""
-    found: list[str] = []
-    for word in options.split():
-        is_open = found and sum(map(found[-1].count, "{(")) > sum(map(found[-1].count, "})"))
-        found[len(found) - bool(is_open) :] = [f"{found[-1]} {word}" if is_open else word]
-    return found

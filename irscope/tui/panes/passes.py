@@ -82,6 +82,8 @@ def _flags(state: State, entry: Entry) -> Line:
         flags.append((" !", SEVERITY_ROLES[said.severity]))
     if (compared := state.compared.get(step)) and compared.differs:
         flags.append((" ≠", "warning strong"))
+    if state.trial and step in state.trial.edited_rows:
+        flags.append((" ✎", "title"))
     if step is state.mark:
         flags.append((" ◆", "title"))
     return flags

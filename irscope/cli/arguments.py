@@ -96,6 +96,10 @@ def _show(parser: ArgumentParser) -> None:
     _flag(parser, "--locations", "include source locations")
 
 
+def _repro(parser: ArgumentParser) -> None:
+    _pass(parser, ranges=True)
+
+
 def _cfg(parser: ArgumentParser) -> None:
     _pass(parser)
     _flag(parser, "--before", "the function before the pass")
@@ -186,7 +190,7 @@ COMMANDS = {
         "a function's control-flow graph, as Graphviz DOT", "last --scope main dumps/", _cfg
     ),
     "repro": Subcommand(
-        "a file that replays one pass under --run-reproducer", "4 dumps/ > repro.mlir", _pass
+        "a file that replays passes under --run-reproducer", "4 dumps/ > repro.mlir", _repro
     ),
     "blame": Subcommand("for each line, the pass that made it", "5 dumps/", _blame),
     "compare": Subcommand("where two runs part ways", "good/ bad/", _compare),

@@ -4,22 +4,28 @@ Names are counted through the piece, so "name 7" is the eighth value name or blo
 The loops run once a region, not once a name: a function can hold half a million names.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from functools import cache
-from itertools import accumulate, compress, repeat
-from operator import contains, itemgetter
+from itertools import accumulate, compress, count, islice, repeat
+from operator import itemgetter
 from typing import NamedTuple
 
 import pcre2
 from xxhash import xxh3_64_intdigest
 
+from irscope.bounded import BoundedCache
 from irscope.forked import without_stalling
 from irscope.ir.language import MASK, Language, LineRole
 from irscope.ir.node import LOOSE, Container, Node, Piece, name_of, nth_key, text_blocks
 from irscope.ir.revised import revised_keys
 from irscope.ir.store import unshared
+from irscope.limits import MIB
 
 _SHAPES_KEPT = 50_000
+# Text split at every name takes six times its size. This much of it stays in the CPU's cache.
+_BLOCK_BYTES = 1 << 15
+# Of text, whose wiring takes twice as much. It holds three versions of an 80,000-line function.
+_WIRED_BYTES = 16 * MIB
 _SECOND_LOOSE_PIECE = nth_key(name_of(LOOSE, None), 1)
 
 
@@ -79,26 +85,43 @@ class Wiring(NamedTuple):
     def names_on(self, line: int) -> range:
         return range(self.starts[line], self.starts[line + 1])
 
+    def operands(self, line: int) -> list[int]:
+        """The definition of each name that the line uses."""
+        definitions = self.definitions
+        return [definitions[name] for name in self.names_on(line) if definitions[name] != name]
 
-@dataclass(slots=True)
-class _Region:
-    opener: range  # the names on the line that opens it, among which are its arguments
-    defined: dict[bytes, int] = field(default_factory=dict)
-    hidden: dict[bytes, int] = field(default_factory=dict)
+    def defined(self, line: int) -> list[int]:
+        definitions = self.definitions
+        return [name for name in self.names_on(line) if definitions[name] == name]
+
+
+# What one pass leaves is what the next one finds, so a walk along the timeline needs each twice.
+_wirings = BoundedCache[tuple[int, Language], Wiring](_WIRED_BYTES)
 
 
 def wire(text: bytes, language: Language) -> Wiring:
-    parts = split_names(text, language)
-    names = parts[1::2]
-    shapes = list(map(_tools(language)[1].__getitem__, MASK.join(parts[::2]).split(b"\n")))
-    del parts
-    starts = [0, *accumulate(map(itemgetter(1), shapes))]
+    key = xxh3_64_intdigest(text), language
+    if (wiring := _wirings.peek(key)) is None:
+        wiring = _wire(text, language)
+        if len(text) < _WIRED_BYTES:
+            _wirings.put(key, wiring, len(text))
+    return wiring
+
+
+def _wire(text: bytes, language: Language) -> Wiring:
+    names: list[bytes] = []
+    shapes: list[_Shape] = []
     qualifiers: dict[int, bytes] = {}
-    if b"#" in text and b"#" in b"".join(names):
-        for at in compress(range(len(names)), map(contains, names, repeat(ord("#")))):
+    for block in _blocks(text):
+        parts = split_names(block, language)
+        shapes += map(_tools(language)[1].__getitem__, MASK.join(parts[::2]).split(b"\n"))
+        at = len(names)
+        names += (own := parts[1::2])
+        for stretch in MASK.join(own).split(b"#")[:-1] if b"#" in block else ():
+            at += stretch.count(MASK)
             names[at], _, qualifiers[at] = names[at].partition(b"#")
-    events = _regions(names, shapes, starts)
-    definitions = _resolve(names, events)
+    starts = list(accumulate(map(itemgetter(1), shapes), initial=0))
+    definitions = _resolve(names, _regions(names, shapes, starts))
     if -1 in definitions:
         first_use: dict[bytes, int] = {}
         for at, definition in enumerate(definitions):
@@ -109,57 +132,67 @@ def wire(text: bytes, language: Language) -> Wiring:
     return Wiring(list(map(itemgetter(0), shapes)), starts, definitions, qualifiers)
 
 
-def _regions(
-    names: list[bytes], shapes: list[_Shape], starts: list[int]
-) -> list[_Region | range | None]:
-    """The text as events: a region opens, a run of its own names follows, or (None) it closes."""
+def _blocks(text: bytes) -> Iterator[bytes]:
+    """Whole lines, without the last line break."""
+    start = 0
+    while (end := text.find(b"\n", start + _BLOCK_BYTES)) >= 0:
+        yield text[start:end]
+        start = end + 1
+    yield text[start:]
+
+
+class _Boundary(NamedTuple):
+    """Where a region opens or closes, counted in names."""
+
+    at: int
+    line_start: int  # the names on the line that opens it include its arguments
+    defined: dict[bytes, int] | None  # by the region that opens
+
+
+def _regions(names: list[bytes], shapes: list[_Shape], starts: list[int]) -> list[_Boundary]:
     is_definition = b"".join(map(itemgetter(2), shapes))
-    stack = [_Region(range(0))]
-    events: list[_Region | range | None] = [stack[0]]
-    position = 0
+    definitions = zip(compress(names, is_definition), compress(count(), is_definition), strict=True)
+    stack: list[dict[bytes, int]] = [{}]
+    found = [_Boundary(0, 0, stack[0])]
 
-    def run_to(end: int) -> int:
-        run = range(position, end)
-        own = zip(names[position:end], run, strict=True)
-        stack[-1].defined.update(compress(own, is_definition[position:end]))
-        events.append(run)
-        return end
+    def cross(at: int, line_start: int, opened: dict[bytes, int] | None) -> None:
+        stack[-1].update(islice(definitions, is_definition.count(1, found[-1].at, at)))
+        found.append(_Boundary(at, line_start, opened))
 
-    for line in compress(range(len(shapes)), map(itemgetter(3), shapes)):
-        role = shapes[line].boundary
+    for line in compress(count(), map(itemgetter(3), shapes)):
+        role, start = shapes[line].boundary, starts[line]
         if role and role.closes and len(stack) > 1:
-            position = run_to(starts[line])
+            cross(start, start, None)
             stack.pop()
-            events.append(None)
         if role and role.opens:
-            position = run_to(starts[line + 1])
-            stack.append(_Region(range(starts[line], position)))
-            events.append(stack[-1])
-    run_to(len(names))
-    return events
+            inner: dict[bytes, int] = {}
+            cross(starts[line + 1], start, inner)
+            stack.append(inner)
+    stack[-1].update(definitions)
+    return found
 
 
-def _resolve(names: list[bytes], events: list[_Region | range | None]) -> list[int]:
+def _resolve(names: list[bytes], boundaries: list[_Boundary]) -> list[int]:
     """A region's definitions are all visible on entry, because a use can precede its definition."""
     definitions: list[int] = []
     visible: dict[bytes, int] = {}
-    stack: list[_Region] = []
-    for event in events:
-        if isinstance(event, range):
-            definitions += map(visible.get, names[event.start : event.stop], repeat(-1))
-        elif event is None:
-            region = stack.pop()
-            for name in region.defined:
-                del visible[name]
-            visible.update(region.hidden)
-        else:
-            for at in event.opener:
-                if definitions[at] < 0:
-                    definitions[at] = event.defined.setdefault(names[at], at)
-            if visible:
-                event.hidden = {name: visible[name] for name in event.defined if name in visible}
-            visible.update(event.defined)
-            stack.append(event)
+    stack: list[tuple[dict[bytes, int], dict[bytes, int]]] = []  # what each defines, and hides
+    for at, line_start, defined in boundaries:
+        definitions += map(visible.get, names[len(definitions) : at], repeat(-1))
+        if defined is not None:
+            for name in range(line_start, at):
+                if definitions[name] < 0:
+                    definitions[name] = defined.setdefault(names[name], name)
+            stack.append(
+                (defined, {name: visible[name] for name in visible.keys() & defined.keys()})
+            )
+            visible.update(defined)
+        elif at < len(names):
+            own, hidden = stack.pop()
+            for gone in own:
+                del visible[gone]
+            visible.update(hidden)
+    definitions += map(visible.get, names[len(definitions) :], repeat(-1))
     return definitions
 
 

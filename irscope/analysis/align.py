@@ -88,13 +88,13 @@ class _Matcher:
         for line in (line for removed, _ in gaps for line in removed):
             if old.lines[line] in added_texts:
                 by_text.setdefault(old.lines[line], []).append(line)
-                key = (old.lines[line], *_operands(old, line))
+                key = (old.lines[line], *old.operands(line))
                 by_operands.setdefault(key, deque()).append(line)
         unmatched: dict[bytes, list[int]] = {}
         for line in (line for _, added in gaps for line in added):
             if new.lines[line] not in by_text:
                 continue
-            key = (new.lines[line], *map(self._back.__getitem__, _operands(new, line)))
+            key = (new.lines[line], *map(self._back.__getitem__, new.operands(line)))
             if candidates := by_operands.get(key):
                 self._move(candidates.popleft(), line)
             else:
@@ -115,10 +115,10 @@ class _Matcher:
             return False
         old, new, local = self._old, self._new, dict[int, int]()
         for old_line, new_line in zip(removed, added, strict=True):
-            now = [local.get(name, self._back[name]) for name in _operands(new, new_line)]
-            if not now or now != _operands(old, old_line):
+            now = [local.get(name, self._back[name]) for name in new.operands(new_line)]
+            if not now or now != old.operands(old_line):
                 return False
-            local.update(zip(_defined(new, new_line), _defined(old, old_line), strict=False))
+            local.update(zip(new.defined(new_line), old.defined(old_line), strict=False))
         for pair in zip(removed, added, strict=True):
             self.link_edit(*pair)
         return True
@@ -126,15 +126,15 @@ class _Matcher:
     def link_edit(self, old_line: int, new_line: int) -> None:
         """An edited line still defines its values, so their users are unchanged."""
         self._alignment.edited[new_line] = old_line
-        before, after = _defined(self._old, old_line), _defined(self._new, new_line)
-        pairs = list(enumerate(range(len(after))))
+        before, after = self._old.defined(old_line), self._new.defined(new_line)
         if len(before) != len(after):
             pairs = common_pairs(
                 _what_follows(self._old, old_line, before),
                 _what_follows(self._new, new_line, after),
             )
-        for old_at, new_at in pairs:
-            self._back[after[new_at]] = before[old_at]
+            before, after = [before[at] for at, _ in pairs], [after[at] for _, at in pairs]
+        for was, now in zip(before, after, strict=True):
+            self._back[now] = was
 
     def check_operands(self) -> None:
         old, new, back = self._old, self._new, self._back
@@ -152,7 +152,7 @@ class _Matcher:
                 self._alignment.new_operands[new_line] = changed
 
     def _changed_operands(self, old_line: int, new_line: int) -> list[int]:
-        before, definitions = _operands(self._old, old_line), self._new.definitions
+        before, definitions = self._old.operands(old_line), self._new.definitions
         uses = [name for name in self._new.names_on(new_line) if definitions[name] != name]
         after = [self._back[definitions[name]] for name in uses]
         if before == after:
@@ -164,15 +164,6 @@ class _Matcher:
         )
         first = self._new.starts[new_line]
         return [name - first for name, kept in zip(uses, same, strict=True) if not kept]
-
-
-def _operands(wiring: Wiring, line: int) -> list[int]:
-    definitions = wiring.definitions
-    return [definitions[name] for name in wiring.names_on(line) if definitions[name] != name]
-
-
-def _defined(wiring: Wiring, line: int) -> list[int]:
-    return [name for name in wiring.names_on(line) if wiring.definitions[name] == name]
 
 
 def _what_follows(wiring: Wiring, line: int, names: list[int]) -> list[bytes]:

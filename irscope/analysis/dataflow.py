@@ -28,7 +28,7 @@ class Graph:
         """For each, the name that defines it and the line whose result that is, or ARGUMENT."""
         if (found := self._operands.get(line)) is None:
             names = self.wiring.names_on(line)
-            used = (self.wiring.definitions[at] for at in names)
+            used = self.wiring.definitions[names.start : names.stop]
             found = [(name, self._producer(name)) for name in used if name not in names]
             self._operands[line] = found
         return found

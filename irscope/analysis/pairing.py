@@ -165,7 +165,7 @@ def _match(old: dict[str, _Place], new: dict[str, _Place]) -> dict[str, str]:
 def _renames(old: dict[str, _Place], new: dict[str, _Place]) -> dict[str, str]:
     """A body that only one function had, and only one has, is the same function under any name."""
     sizes = {new[key][0].line_count for key in new.keys() - old.keys()} - {1, 2}
-    if not sizes:
+    if not (old and sizes):
         return {}
     sides: list[dict[object, list[str]]] = [{}, {}]
     for own, other, bodies in zip((old, new), (new, old), sides, strict=True):

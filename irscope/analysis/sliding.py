@@ -3,7 +3,6 @@
 With names masked, three allocations in a row are one text, and an alignment drops any of them.
 """
 
-from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import compress, count, islice, pairwise
 from operator import sub
@@ -24,7 +23,7 @@ class Slider:
         self._old, self._new, self._runs, self._back = old, new, runs, back
         self._has_slid = False
         # Not `cached_property`: in Python 3.11 it takes a lock, and this runs in forked children.
-        self._sorted: list[int] | None = None
+        self._users: dict[int, list[int]] | None = None
         self._paired: tuple[list[int], list[int]] | None = None
 
     def slide(self, gaps: list[tuple[range, range]]) -> list[Run]:
@@ -61,8 +60,10 @@ class Slider:
         for before, after in swaps:
             self._swap(before, after)
             costs.append(sum(map(self._cost, zone)))
+            if not costs[-1]:
+                break
         best = costs.index(min(costs))
-        for before, after in reversed(swaps[best:]):
+        for before, after in reversed(swaps[best : len(costs) - 1]):
             self._swap(after, before)
         self._has_slid |= best > 0
         return best * step
@@ -91,29 +92,27 @@ class Slider:
 
     def _cost(self, new_line: int) -> int:
         """A result counts once however many uses disagree, or CSE would seem to keep the busier."""
-        definitions = self._new.definitions
-        return sum(
-            any(map(self._disagrees, self._uses(name)))
-            if definitions[name] == name
-            else self._disagrees(name)
-            for name in self._new.names_on(new_line)
-        )
-
-    def _disagrees(self, use: int) -> bool:
-        was = self._back[use]
-        return was >= 0 and self._old.definitions[was] != self._back[self._new.definitions[use]]
-
-    def _uses(self, name: int) -> list[int]:
-        definitions = self._new.definitions
-        first = bisect_left(self._by_definition, name, key=definitions.__getitem__)
-        candidates = self._by_definition[first : first + _MOST_USES + 1]
-        return [use for use in candidates if definitions[use] == name != use]
+        back, was, now = self._back, self._old.definitions, self._new.definitions
+        cost = 0
+        for name in self._new.names_on(new_line):
+            for use in self._uses.get(name, ()) if now[name] == name else (name,):
+                if back[use] >= 0 and was[back[use]] != back[now[use]]:
+                    cost += 1
+                    break
+        return cost
 
     @property
-    def _by_definition(self) -> list[int]:
-        if self._sorted is None:
-            self._sorted = sorted(range(len(self._back)), key=self._new.definitions.__getitem__)
-        return self._sorted
+    def _uses(self) -> dict[int, list[int]]:
+        """The first few of each new definition."""
+        if self._users is None:
+            self._users = {}
+            for use, name in enumerate(self._new.definitions):
+                if use != name:
+                    uses = self._users.setdefault(name, [])
+                    # The definition counts among the first few names, unless it follows them all.
+                    if len(uses) < _MOST_USES + (use < name):
+                        uses.append(use)
+        return self._users
 
     @property
     def _partners(self) -> tuple[list[int], list[int]]:

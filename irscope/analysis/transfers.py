@@ -93,9 +93,13 @@ class Transfers:
         if not callees:
             return {}
         alignment, graphs = self._align(pair, checkpoint), [_graph(side.piece) for side in callees]
-        sources = [Source(g, set(), set(range(1, len(g.lines) - 1))) for g in graphs]
         wanted = [at for at, origin in enumerate(alignment.origins()) if origin < 0]
-        (found,) = Tracer(sources).trace([(_graph(pair.new.piece), wanted)])
+        target = _graph(pair.new.piece)
+        texts = {target.lines[at] for at in wanted}
+        if all(texts.isdisjoint(graph.lines[1:-1]) for graph in graphs):
+            return {}
+        sources = [Source(g, set(), set(range(1, len(g.lines) - 1))) for g in graphs]
+        (found,) = Tracer(sources).trace([(target, wanted)])
         return {line: Arrival(callees[n], origin, True) for line, (n, origin) in found.items()}
 
     def _reached(self, symbols: list[bytes], caller: Side) -> Iterator[Side]:

@@ -1,6 +1,7 @@
 """Runs a function in a forked child, which shares our memory but not our GIL, and can be killed."""
 
 import gc
+import mmap
 import os
 import pickle
 import select
@@ -10,6 +11,7 @@ import warnings
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import IO, Any, Generic, TypeVar
 
 from irscope.errors import IrscopeError
@@ -104,6 +106,31 @@ def without_stalling(work: Callable[[], T], size: int, checkpoint: Checkpoint = 
 def may_use_both_cores() -> bool:
     """For work that takes locks, which another thread could be holding at the fork."""
     return threading.active_count() == 1
+
+
+def from_both_ends(
+    work: Callable[[Item, Checkpoint], T],
+    items: Sequence[Item],
+    checkpoint: Checkpoint = unattended,
+) -> list[T]:
+    """The result for each item. A child works back from the last, so both cores finish together."""
+    taken = mmap.mmap(-1, len(items) + 1)  # shared; at worst, both do the item where they meet
+
+    def take(order: range, checkpoint: Checkpoint) -> dict[int, T]:
+        results = {}
+        for at in takewhile(lambda at: not taken[at], order):
+            taken[at] = 1
+            results[at] = work(items[at], checkpoint)
+        return results
+
+    order = range(len(items))
+    child = if_possible(lambda: take(order[::-1], unattended)) if may_use_both_cores() else None
+    try:
+        results = take(order, checkpoint) | (child.result(checkpoint) if child else {})
+    finally:
+        if child:
+            child.abandon()
+    return [results[at] for at in order]
 
 
 def on_both_cores(

@@ -1,22 +1,22 @@
 """Names the pass that last changed each line, and the one that made its op."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
-from operator import or_
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.lineage import How, Lineage
 from irscope.analysis.pairing import Side, pair_pieces, piece_at
-from irscope.forked import may_use_both_cores, on_both_cores
-from irscope.ir.node import Container, Piece, Scope
+from irscope.forked import if_possible, may_use_both_cores
+from irscope.ir.node import Container, Piece, Scope, differing
 from irscope.ir.sequences import load_aligner
 from irscope.progress import Checkpoint, unattended
 from irscope.timeline.certainty import Certainty
 from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
 
-_PIECES_WORTH_A_FORK = 50
+_LINES_WORTH_A_FORK = 20_000
 _OpenLines = dict[Scope, list[tuple[int, int]]]
 
 
@@ -75,20 +75,19 @@ def blame(
     timeline.read_all(checkpoint)
     root = focus.narrow(step.after.root)
     moves = [m for m in transitions(timeline, step) if m.credit.step.index <= step.index]
-    shown = (pair.side for pair in pair_pieces(None, root))
-    sides = [side._replace(path=focus.whole_path(side.path)) for side in shown]
-    if len(sides) > _PIECES_WORTH_A_FORK and may_use_both_cores():
-        load_aligner()
-        traced = or_(*on_both_cores(partial(_trace, moves), sides, checkpoint))
+    sides = [side._replace(path=focus.whole_path(side.path)) for side in _sides(root)]
+    trace = _Trace(sides)
+    # A helper cannot know which lines will be asked for, so it traces them all.
+    if 2 * root.line_count > step.after.root.line_count and may_use_both_cores():
+        trace.follow_on_both_cores(moves, checkpoint)
     else:
-        traced = _trace(moves, sides, checkpoint)
+        trace.follow(moves, range(len(moves)), checkpoint)
     credits = [Credit(step, first_seen=True)] * root.line_count
-    made = {
-        (at, made): moves[at].credit._replace(made=moves[made].credit)
-        for at, made in set(traced.values())
-    }
-    for line, ends in traced.items():
-        credits[line] = made[ends]
+    shared: dict[tuple[int, int], Credit] = {}
+    for line, made in trace.made.items():
+        if (ends := (trace.touched[line], made)) not in shared:
+            shared[ends] = moves[ends[0]].credit._replace(made=moves[made].credit)
+        credits[line] = shared[ends]
     for side in sides:
         for opener, closer in _braces(side.piece):
             credits[side.line + closer] = credits[side.line + opener]
@@ -109,43 +108,76 @@ def credits_on(
     return moved
 
 
-def _trace(
-    moves: list[Transition], sides: Sequence[Side], checkpoint: Checkpoint
-) -> dict[int, tuple[int, int]]:
+class _Trace:
     """For each line, by its place in the program: the last move to touch it, and the first."""
-    touched: dict[int, int] = {}
-    made: dict[int, int] = {}
-    # For each piece, pairs of one of its lines and a place where that ends up.
-    open_lines = {
-        side.path: list(enumerate(range(side.line, side.line + side.piece.line_count)))
-        for side in sides
-    }
-    for at, move in reversed(list(enumerate(moves))):
-        if all(piece_at(move.old, path) is piece_at(move.new, path) for path in open_lines):
-            continue
+
+    def __init__(self, sides: list[Side]) -> None:
+        self.touched: dict[int, int] = {}
+        self.made: dict[int, int] = {}
+        # For each piece, pairs of one of its lines and a place where that ends up.
+        self._open = {
+            side.path: list(enumerate(range(side.line, side.line + side.piece.line_count)))
+            for side in sides
+        }
+
+    def follow(self, moves: list[Transition], span: range, checkpoint: Checkpoint) -> "_Trace":
+        for at in reversed(span):
+            _, old, new = moves[at]
+            if any(piece_at(old, path) is not piece_at(new, path) for path in self._open):
+                self._step_back(moves[at], at, checkpoint)
+        return self
+
+    def follow_on_both_cores(self, moves: list[Transition], checkpoint: Checkpoint) -> None:
+        """A child traces the earlier half of the moves, and the two traces are joined."""
+        work = list(accumulate(map(_changed_lines, moves), initial=0))
+        half = bisect_left(work, work[-1] / 2) - 1
+        child, sides = None, list[Side]()
+        if half > 0 and work[-1] >= _LINES_WORTH_A_FORK:
+            load_aligner()
+            sides = _sides(moves[half - 1].new)
+            child = if_possible(lambda: _Trace(sides).follow(moves, range(half), unattended))
+        self.follow(moves, range(half if child else 0, len(moves)), checkpoint)
+        if child is None:
+            return
+        earlier = child.result(checkpoint)
+        for side in sides:
+            for line, final in self._open.pop(side.path, ()):
+                if (halfway := side.line + line) in earlier.made:
+                    self.touched.setdefault(final, earlier.touched[halfway])
+                    self.made[final] = earlier.made[halfway]
+
+    def _step_back(self, move: Transition, at: int, checkpoint: Checkpoint) -> None:
         lineage, earlier = Lineage(move.old, move.new, checkpoint), _OpenLines()
-        for path in open_lines.keys() & lineage.by_new.keys():
+        for path in filter(self._open.__contains__, lineage.by_new):
             checkpoint(f"tracing lines back through {move.credit.step.label}")
             links = lineage.of(pair := lineage.by_new[path])
             origins, rewired = links.origins, links.alignment.rewired
             kept = earlier.setdefault(pair.old.path, []) if pair.old else []
-            for line, final in open_lines.pop(path):
+            for line, final in self._open.pop(path):
                 if origins[line] >= 0:
                     kept.append((origins[line], final))
                     if line in rewired:
-                        touched.setdefault(final, at)
+                        self.touched.setdefault(final, at)
                     continue
                 link = links.source(line)
                 if link is None or link.how is not How.MOVED:
-                    touched.setdefault(final, at)
+                    self.touched.setdefault(final, at)
                 if link is None or link.how is How.LOWERED:
-                    made[final] = at
+                    self.made[final] = at
                 else:
                     earlier.setdefault(link.side.path, []).append((link.line, final))
         for path, lines in earlier.items():
             if lines:
-                open_lines.setdefault(path, []).extend(lines)
-    return {final: (touched[final], at) for final, at in made.items()}
+                self._open.setdefault(path, []).extend(lines)
+
+
+def _sides(root: Container) -> list[Side]:
+    return [pair.side for pair in pair_pieces(None, root)]
+
+
+def _changed_lines(move: Transition) -> int:
+    pairs = differing(move.old, move.new) if move.old else []
+    return sum(new.line_count for _, new in pairs if new)
 
 
 def _braces(piece: Piece) -> Iterator[tuple[int, int]]:

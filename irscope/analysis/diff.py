@@ -1,17 +1,16 @@
 """What differs between two programs."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 
 from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.pairing import Pair, pair_pieces
 from irscope.analysis.piece_diff import Kind, PieceDiff, Stats, align_pair, aligned, remember
 from irscope.analysis.transfers import Transfers
 from irscope.bounded import BoundedCache
-from irscope.forked import on_both_cores, without_stalling
+from irscope.forked import from_both_ends, without_stalling
 from irscope.ir.node import Container, Node, Piece, pieces
 from irscope.ir.revised import findings
 from irscope.ir.sequences import load_aligner
@@ -93,17 +92,15 @@ class Diff:
             yield self._piece_diff(at, checkpoint)
 
     def align_on_both_cores(self) -> None:
-        """Have the alignments ready. Only for commands: the child takes locks."""
+        """Have the alignments ready. Only for commands, which have no other thread."""
         both = [
             (at, p.old.piece, p.new.piece) for at, p in enumerate(self.pairs) if p.old and p.new
         ]
         if len(both) < 2 or sum(new.line_count for *_, new in both) < _LINES_WORTH_A_FORK:
             return
         load_aligner()
-        halves = on_both_cores(
-            lambda half, check: [aligned(old, new, self.raw, check) for _, old, new in half], both
-        )
-        for (at, old, new), alignment in zip(both, chain(*halves), strict=True):
+        found = from_both_ends(lambda job, check: aligned(*job[1:], self.raw, check), both)
+        for (at, old, new), alignment in zip(both, found, strict=True):
             remember(old, new, self.raw, alignment)
             self._piece_diff(at)
 
@@ -137,6 +134,14 @@ class Diff:
                 change.subtract(count_ops(pair.old.piece, self.focus))
         ranked = sorted(change.items(), key=lambda item: (-abs(item[1]), -item[1], item[0]))
         return {decode(op): count for op, count in ranked if count}
+
+
+def stats_of(steps: Sequence[Step], focus: Focus, checkpoint: Checkpoint) -> list[Stats]:
+    """For steps whose dumps have all been read."""
+    load_aligner()
+    return from_both_ends(
+        lambda step, check: Diff.of_step(step, focus).stats(check), steps, checkpoint
+    )
 
 
 def _without_guesses(root: Container, other: Container) -> Container:

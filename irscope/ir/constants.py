@@ -15,11 +15,10 @@ Opener = Callable[[], BufferedIOBase]
 
 FOLDED = re.compile("⟨[^⟩,]+, ([0-9a-f]{12})⟩")
 _FOLDED_BYTES = re.compile(r"⟨[\w. ]+, ([0-9a-f]{12})⟩".encode())
-# Each search alone starts with a rare pair of bytes, which PCRE2 scans for with SIMD.
-_HEX = pcre2.compile(rb'"0x(?=[0-9A-Fa-f]{256})')
+# Apart, each search starts with rare bytes, which PCRE2 scans for with SIMD.
 _LIST = pcre2.compile(rb'<\[(?<=dense<\[)(?=[^>"\n]{1023})')
-# rustc adds a library's bitcode to its module like this.
-_EMBEDDED = pcre2.compile(rb'"\.ascii (?=[^"\n]{256})')
+# rustc adds a library's bitcode to its module with `.ascii`.
+_QUOTED = pcre2.compile(rb'"(?:0x(?=[0-9A-Fa-f]{256})|\.ascii (?=[^"\n]{256}))')
 _LOOKAHEAD = 1040
 _BLOCK = 4 * MIB
 
@@ -117,9 +116,8 @@ class ConstantFolder:
         self._fed += len(block)
         parts: list[bytes] = []
         position = self._consume(data, 0, base, parts) if self._closer else 0
-        starts = [(match.end(), b'"') for match in _HEX.finditer(data, position)]
+        starts = [(match.end(), b'"') for match in _QUOTED.finditer(data, position)]
         starts += [(match.end() - 1, b">") for match in _LIST.finditer(data, position)]
-        starts += [(match.end(), b'"') for match in _EMBEDDED.finditer(data, position)]
         for start, closer in sorted(starts):
             if start > position:
                 parts.append(data[position:start])

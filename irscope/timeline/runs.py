@@ -79,19 +79,20 @@ def _owners(observations: Sequence[Observation]) -> list[Run]:
             unfinished.setdefault(where, []).append(run)
             owners.append(run)
             continue
+        is_milestone = banner.moment is Moment.MILESTONE
         # A milestone's title names the pass that printed it.
-        name = banner.title if banner.moment is Moment.MILESTONE else banner.name
+        name = banner.title if is_milestone else banner.name
         milestone = milestones.pop((*where, name), None) if milestones else None
         if milestone and banner.moment is Moment.AFTER:
             run = milestone
-        elif stack := unfinished.get(where):
+        elif unfinished and (stack := unfinished.get(where)):
             for at in reversed(range(len(stack))):
                 if stack[at].banner.name == name:
                     run = stack[at]
                     del stack[at:]
                     break
         run.after = seen
-        if banner.moment is Moment.MILESTONE:
+        if is_milestone:
             run.label, milestones[*where, name] = banner.name, run
         else:
             run.banner = banner

@@ -7,7 +7,7 @@ leave. Pipelines also repeat passes within one compile, so the first alone is no
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
-from itertools import pairwise
+from itertools import compress, count, pairwise
 from math import gcd
 
 from irscope.ir.node import Container, Node, inside, pieces
@@ -34,14 +34,9 @@ def event_of(dump: Dump) -> Event:
 class Compiles:
     def __init__(self, dumps: Sequence[Dump], roots: Sequence[bool | None]) -> None:
         self._dumps = dumps
-        is_pass = [
-            d.folders is None and d.banner.moment in (Moment.BEFORE, Moment.AFTER) for d in dumps
-        ]
-        self._at_root = at_root = [
-            at for at, is_root in enumerate(roots) if is_root and is_pass[at]
-        ]
+        self._at_root = at_root = [at for at in compress(count(), roots) if _is_pass(dumps[at])]
         self._events = events = [event_of(dumps[at]) for at in at_root]
-        self._opening = dumps[: next(iter(at_root), None)] if is_pass[:1] == [True] else []
+        self._opening = dumps[: next(iter(at_root), None)] if dumps and _is_pass(dumps[0]) else []
         self._closing = dumps[at_root[-1] + 1 :] if at_root else []
         # The dumps that may as well begin another compile as continue this one.
         self.doubted = set(self._repeated_openings())
@@ -111,7 +106,7 @@ class Compiles:
         dumps, last, at = self._dumps, self._at_root[nth - 1], self._at_root[nth]
         opening = set(map(event_of, self._opening))
         closing = Counter((node.name, event_of(d)) for d in self._closing if (node := d.body.node))
-        times = {event: count for (_, event), count in closing.most_common()}  # the fewest
+        times = {event: n for (_, event), n in closing.most_common()}  # the fewest
         old, new, seen = dumps[last].body.node, dumps[at].body.node, Counter[object]()
         for position in range(last + 1, at):
             node, event = dumps[position].body.node, event_of(dumps[position])
@@ -140,6 +135,10 @@ class Compiles:
             for (_, was), (at, now) in pairwise(own):
                 if event_of(self._dumps[at]) == events[0] and not equivalent(was, now):
                     yield at
+
+
+def _is_pass(dump: Dump) -> bool:
+    return dump.folders is None and dump.banner.moment in (Moment.BEFORE, Moment.AFTER)
 
 
 def _are_strangers(earlier: Dump, later: Dump) -> bool:

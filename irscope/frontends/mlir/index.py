@@ -75,7 +75,8 @@ class Index:
             if inner[-1] not in children:
                 self._forget(inner)
         if children:
-            self._hosts.update([scope] * isinstance(node, Piece))
+            if isinstance(node, Piece):
+                self._hosts.add(scope)
             self._below[scope] = below = [(*scope, key) for key in children]
             for inner, child in zip(below, children.values(), strict=True):
                 self._enter(inner, child)

@@ -18,6 +18,7 @@ _Times = dict[tuple[str, ...], int]
 _RESTART_NS = 10_000_000
 _MOST_EARLIER_RUNS = 50
 _written = attrgetter("written")
+_place = attrgetter("folders", "counters")
 
 
 def leftovers(
@@ -70,7 +71,7 @@ def pass_managers(older: list[Entry], newest: list[Entry]) -> list[list[Entry]]:
 
 
 def claim_one_counter(entries: list[Entry]) -> bool:
-    claims = Counter((entry.folders, entry.counters) for entry in entries)
+    claims = Counter(map(_place, entries))
     return any(count > 1 and not _is_shared(folders) for (folders, _), count in claims.items())
 
 
@@ -85,19 +86,18 @@ def _agreeing_suffix(entries: list[Entry]) -> int:
     earliest_at_root = (1 << 62, True)
     earliest_in_folder: dict[tuple[str, ...], tuple[int, ...]] = {}
     for _, same_time in groupby(reversed(entries), key=_written):
-        group = list(same_time)
-        for entry in group:
-            if (entry.counters[0], len(entry.counters) > 1) > earliest_at_root:
+        group = list(map(_place, same_time))
+        for folders, counters in group:
+            if (counters[0], len(counters) > 1) > earliest_at_root:
                 return start
-            later = earliest_in_folder.get(entry.folders)
-            if later is not None and entry.counters >= later and not _is_shared(entry.folders):
+            later = earliest_in_folder.get(folders)
+            if later is not None and counters >= later and not _is_shared(folders):
                 return start
-        for entry in group:
-            counters = entry.counters
-            earliest_at_root = min(earliest_at_root, (counters[0], len(counters) > 1))
-            earliest_in_folder[entry.folders] = min(
-                counters, earliest_in_folder.get(entry.folders, counters)
-            )
+        for folders, counters in group:
+            if (at_root := (counters[0], len(counters) > 1)) < earliest_at_root:
+                earliest_at_root = at_root
+            if counters <= earliest_in_folder.get(folders, counters):
+                earliest_in_folder[folders] = counters
         start -= len(group)
     return start
 

@@ -73,13 +73,13 @@ class Placer:
                 scope = folders
             elif isinstance(banner, ScopedBanner):
                 scope = self._named_by(at, banner.op, banner.symbol)
-            elif self._roots[at] or body.node is None:
+            elif self._roots[at] or (node := body.node) is None:
                 scope = folders or ()
-            elif candidates := self._candidates(dump, body.node.op, body.node.symbol):
-                scope = self._choose(at, body.node, candidates)
+            elif candidates := self._candidates(dump, node.op, node.symbol):
+                scope = self._choose(at, node, candidates)
             else:  # made by a pass that is still running
                 host = max(self._running, key=len, default=()) if self._captured else ()
-                scope, is_gap = folders or (*host, body.node.name), True
+                scope, is_gap = folders or (*host, node.name), True
             if self._roots[at] is None:
                 self._unplaced[at] = [()]
             around = result = None

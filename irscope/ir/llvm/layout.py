@@ -27,7 +27,7 @@ _START = re.compile(
 _LOOP = re.compile(rb"(?:  .*\n|\n|; (?:Preheader:|Loop:|Exit blocks)\n|" + _LABEL + rb")*+")
 _MACHINE_END = b"\n# End machine code for "
 _CODE = re.compile(
-    rb"(?m)^(?:define |# Machine code for |; Preheader:)(?s:.*?)(?:^\}|^# End machine|\Z)"
+    rb"(?m)^(?:define |# Machine code for |; Preheader:).*+(?:\n(?!\}|# End machine).*+)*+"
 )
 _NO_INSTRUCTION = rb"[;}\t\n]|\Z|# End|bb\.|\d+B\t|(?:Function Live|Frame|Constant|Jump) \w+:|"
 _INSTRUCTION = re.compile(rb"(?<=\n)(?!" + _NO_INSTRUCTION + _LABEL + rb")")

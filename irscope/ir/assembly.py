@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 from irscope.ir.language import Extent, Language, LineRole, Outline, Outliner
 from irscope.ir.library import Library
-from irscope.ir.node import Container, Piece, keyed
-from irscope.ir.store import NOTHING
-
-_FILE = "file"
+from irscope.ir.node import Container, keyed
 
 
 class _Outliner(Outliner):
@@ -19,22 +16,17 @@ class _Outliner(Outliner):
 
     def outline_file(self, text: bytes) -> Container:
         whole = self._library.piece(ASSEMBLY, "text", None, text.expandtabs().strip(b"\n"), None)
-        blank = ASSEMBLY.unseen("").head
-        return Container(blank, keyed([whole]), blank)
+        return Container(ASSEMBLY.blank, keyed([whole]), ASSEMBLY.blank)
 
 
 class _Assembly(Language):
     name = "assembly"
     suffix = ".s"
     comment = "//"
-    root_op = _FILE
+    root_op = "file"
     locations_flag = after_all_flag = "dumps of its IR"
     names = rb"(*F)(.)"
     tokens = (("comment", r"//.*"),)
-
-    def __init__(self) -> None:
-        blank = Piece(self, _FILE, None, NOTHING, None)
-        self._unseen = Container(blank, {}, blank, seen=False)
 
     def __reduce__(self) -> str:
         return "ASSEMBLY"
@@ -44,9 +36,6 @@ class _Assembly(Language):
 
     def outliner(self, library: Library) -> Outliner:
         return _Outliner(library)
-
-    def unseen(self, name: str) -> Container:
-        return self._unseen
 
     def role(self, masked_line: bytes) -> LineRole:
         return LineRole()

@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 from irscope.ir.node import Container, Node, Piece, text_blocks
-from irscope.ir.store import Text
+from irscope.ir.store import NOTHING, Text
 
 if TYPE_CHECKING:
     from irscope.ir.library import Library
@@ -77,6 +77,11 @@ class Language(ABC):
     # Token kind and its regex, in order of priority, without capturing groups.
     tokens: tuple[tuple[str, str], ...]
 
+    def __init__(self) -> None:
+        # The head and the tail of a program that has no enclosing op.
+        self.blank = Piece(self, self.root_op, None, NOTHING, None)
+        self._unseen = Container(self.blank, {}, self.blank, seen=False)
+
     @abstractmethod
     def __reduce__(self) -> str:
         """The name of the one instance in its module, so that a pickle refers to it."""
@@ -88,9 +93,9 @@ class Language(ABC):
     @abstractmethod
     def outliner(self, library: Library) -> Outliner: ...
 
-    @abstractmethod
     def unseen(self, name: str) -> Container:
         """An empty stand-in for a container known only by its name, or "" for the root."""
+        return self._unseen
 
     @abstractmethod
     def role(self, masked_line: bytes) -> LineRole: ...

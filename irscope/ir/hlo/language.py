@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from irscope.ir.hlo.outline import MODULE, HloOutliner, end_of_module, source_lines
 from irscope.ir.language import MASK, SKIP_STRINGS, Extent, Language, LineRole, Outliner
 from irscope.ir.library import Library
-from irscope.ir.node import Container, Piece
-from irscope.ir.store import NOTHING
 
 _OPCODE = re.compile(rb"^  (?:ROOT )?\S+ = .*?[\]})] ([a-z][\w-]*)\(", re.MULTILINE)
 _TYPE = r"(?:pred|token|opaque|[suc]\d+|b?f\d+\w*)\[[^\]]*\](?:\{[^}]*\})?"
@@ -40,10 +38,6 @@ class _Hlo(Language):
         ("word", r"[A-Za-z_][\w.]*"),
     )
 
-    def __init__(self) -> None:
-        blank = Piece(self, MODULE, None, NOTHING, None)
-        self._unseen = Container(blank, {}, blank, seen=False)
-
     def __reduce__(self) -> str:
         return "HLO"
 
@@ -53,9 +47,6 @@ class _Hlo(Language):
 
     def outliner(self, library: Library) -> Outliner:
         return HloOutliner(self, library)
-
-    def unseen(self, name: str) -> Container:
-        return self._unseen
 
     def role(self, masked_line: bytes) -> LineRole:
         return LineRole(int(masked_line.removeprefix(b"ROOT ").startswith(MASK + b" = ")))

@@ -11,7 +11,7 @@ from irscope.errors import IrscopeError
 from irscope.ir.language import STRING, Language, Outline, Outliner
 from irscope.ir.library import Library
 from irscope.ir.node import FUNCTION, Container, Piece, keyed
-from irscope.ir.store import NOTHING, decode
+from irscope.ir.store import decode
 
 MODULE = "module"
 _TABLES = re.compile(
@@ -66,7 +66,7 @@ class _Frames:
 class HloOutliner(Outliner):
     def __init__(self, language: Language, library: Library) -> None:
         self._language, self._library = language, library
-        self._blank = Piece(language, MODULE, None, NOTHING, None)
+        self._blank = language.blank
         self._frames = cache(_Frames)
         self._known: dict[int, Piece] = {}
 

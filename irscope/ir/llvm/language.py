@@ -8,8 +8,8 @@ from irscope.ir.library import Library
 from irscope.ir.llvm import layout, machine, metadata, printing
 from irscope.ir.llvm.module import MODULE, Numbering, program_of
 from irscope.ir.llvm.outline import LlvmOutliner
-from irscope.ir.node import Container, Piece
-from irscope.ir.store import NOTHING, Text
+from irscope.ir.node import Container
+from irscope.ir.store import Text
 
 _STRING = r'"[^"\n]*"?'
 # A named type looks like a value, so it is told by clang's prefixes or by where it stands.
@@ -69,10 +69,6 @@ class _Llvm(Language):
         ("word", r"[A-Za-z_][\w$.]*"),
     )
 
-    def __init__(self) -> None:
-        blank = Piece(self, MODULE, None, NOTHING, None)
-        self._unseen = Container(blank, {}, blank, seen=False)
-
     def __reduce__(self) -> str:
         return "LLVM"
 
@@ -82,9 +78,6 @@ class _Llvm(Language):
 
     def outliner(self, library: Library) -> Outliner:
         return LlvmOutliner(LLVM, MACHINE, library)
-
-    def unseen(self, name: str) -> Container:
-        return self._unseen
 
     def role(self, masked_line: bytes) -> LineRole:
         if masked_line.startswith(b"define "):

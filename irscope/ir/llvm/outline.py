@@ -12,14 +12,13 @@ from irscope.ir.llvm.layout import Layout, Part, extent, layout, top_level_parts
 from irscope.ir.llvm.module import (
     CLOSING_TABLES,
     LOOP,
-    MODULE,
     NO_CODE,
     OPENING_TABLES,
     REGION,
     Numbering,
 )
 from irscope.ir.node import FUNCTION, Container, Node, Piece, keyed
-from irscope.ir.store import NOTHING, decode
+from irscope.ir.store import decode
 
 _DEFINE = re.compile(rb'^define [^@\n]*@(?:([\w$.-]+)|"([^"\n]*)")(.*)\n', re.MULTILINE)
 _MACHINE_FUNCTION = re.compile(rb"# Machine code for function (.*?):(?: [\w, ]*)?\n")
@@ -38,7 +37,7 @@ class LlvmOutliner(Outliner):
         self._library = library
         self._functions: dict[int, Piece] = {}
         self._annotated: dict[tuple[Piece, int], Piece] = {}
-        self._blank = Piece(language, MODULE, None, NOTHING, None)
+        self._blank = language.blank
 
     def outline(self, text: bytes) -> Outline | None:
         found = layout(text)

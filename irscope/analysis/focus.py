@@ -75,11 +75,6 @@ class Focus:
     def label(self) -> str:
         return f"@{self.symbol}" if self.symbol else self.trail.label if self.trail else ""
 
-    @property
-    def picks_lines(self) -> bool:
-        """Whether it is about some lines, wherever it applies."""
-        return bool(self.location or (self.trail and not self.symbol))
-
     def narrow(self, root: Container) -> Container:
         """Just the chosen scopes, with no text around them."""
         node: Node | None = root

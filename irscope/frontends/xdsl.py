@@ -1,7 +1,6 @@
 """xDSL prints the whole module between passes, and the last result as its ordinary output."""
 
 import re
-from functools import lru_cache
 from itertools import pairwise
 
 from irscope.ir.mlir.language import MLIR
@@ -20,7 +19,6 @@ class XdslBanner(Banner):
     pass
 
 
-@lru_cache(maxsize=1024)
 def find_banner(line: bytes) -> tuple[Banner, int, int] | None:
     found = _BANNER.fullmatch(line)
     if not found:

@@ -1,7 +1,6 @@
 """Edits of the immutable program tree."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 from irscope.ir.node import (
     NAMELESS,
@@ -157,8 +156,7 @@ def overwritten(root: Container, dumped: set[Scope]) -> set[Scope]:
     for scope in dumped:
         siblings = root.children
         for depth, key in enumerate(scope):
-            if _second_of(key) in siblings:
-                name = key_name(key)
+            if nth_key(name := key_name(key), 1) in siblings:
                 keys = (other for other in siblings if key_name(other) == name)
                 paths = {(*scope[:depth], other, *scope[depth + 1 :]) for other in keys}
                 # Nameless ops were told apart by their content, and others only by their names.
@@ -168,8 +166,3 @@ def overwritten(root: Container, dumped: set[Scope]) -> set[Scope]:
                 break
             siblings = inside(node)
     return lost
-
-
-@lru_cache(maxsize=8192)
-def _second_of(key: str) -> str:
-    return nth_key(key_name(key), 1)

@@ -3,8 +3,6 @@
 import re
 from dataclasses import dataclass
 from enum import Enum
-from functools import lru_cache
-from sys import intern
 from typing import Final
 
 from irscope.ir.llvm.language import LLVM
@@ -86,13 +84,10 @@ def llvm_banner(line: str) -> LlvmBanner | None:
         unit, symbols = _unit(target)
     # Only -print-changed names what the pass ran on without making the banner a comment.
     on_change = prefix is None and bool(legacy["function"] if legacy else has_target)
-    # A log names a few passes and functions many thousands of times.
-    names = intern(name), intern(title)
-    common = LLVM, _MOMENTS[moment], *names, None, False, printed is Printed.IR
+    common = LLVM, _MOMENTS[moment], name, title, None, False, printed is Printed.IR
     return LlvmBanner(*common, unit, symbols, printed, on_change, bool(legacy))
 
 
-@lru_cache(maxsize=256)
 def _unit(target: str) -> tuple[Unit, tuple[str, ...]]:
     if target == "[module]":
         return Unit.MODULE, ()

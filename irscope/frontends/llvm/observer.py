@@ -6,7 +6,6 @@ to know what a later dump cannot be blamed for, so each observation says that it
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from irscope.frontends.llvm import caveats
 from irscope.frontends.llvm.banners import INPUT_BANNER, LlvmBanner, Printed, Unit
@@ -317,7 +316,6 @@ class _Tracker:
         self._emit(banner, symbol, body, _UNSEEN if is_gap else None, caveat)
 
 
-@lru_cache(maxsize=4096)
 def _scope_of(symbol: str) -> Scope:
     return (name_of(FUNCTION, symbol),)
 
@@ -327,7 +325,7 @@ def _after_loops(banner: LlvmBanner) -> Caveat:
 
 
 def _only_ids_differ(old: Piece, new: Piece) -> bool:
-    if old.located or new.located:
+    if old.located or new.located or old.line_count != new.line_count:
         return False
     was, now = old.text.read(), new.text.read()
     is_close = was.translate(None, _DIGITS) == now.translate(None, _DIGITS)  # far quicker to find

@@ -20,7 +20,7 @@ class Block:
     @property
     def label(self) -> bytes:
         """Empty for an entry block in a loop's dump."""
-        return _label(self.text)
+        return found[1] if (found := _LABEL.match(self.text)) else b""
 
     @property
     def is_named(self) -> bool:
@@ -39,12 +39,6 @@ class Block:
     def instructions(self, language: Language) -> list[bytes]:
         """The lines, masked."""
         return _instructions(self.text, language)
-
-
-@lru_cache(maxsize=4096)
-def _label(block: bytes) -> bytes:
-    found = _LABEL.match(block)
-    return found[1] if found else b""
 
 
 @lru_cache(maxsize=4096)

@@ -168,7 +168,6 @@ def _needed(function: Piece) -> frozenset[bytes]:
     return frozenset([*used, *unresolvable]) - _defined(function)
 
 
-@lru_cache(maxsize=8192)
 def _defined(piece: Piece) -> frozenset[bytes]:
     text = piece.text.read()
     if piece.op == FUNCTION:

@@ -170,17 +170,14 @@ class LoopSplicer:
             *((old, block) for old, block in edges if self._continues(old, block, gained, loop)),
         ]
         taken = set(matches.values())
-        for old, block in sorted(
-            [
-                (old, block)
-                for old, block in candidates
-                if block not in matches and old not in taken
-            ],
-            key=lambda pair: (
-                -overlap(lines[pair[0]], lines[pair[1]]),
-                pair[0].label != pair[1].label,
-            ),
-        ):
+        labels = {block: block.label for block in lines}
+
+        def unlikeness(pair: tuple[Block, Block]) -> tuple[float, bool]:
+            old, block = pair
+            return -overlap(lines[old], lines[block]), labels[old] != labels[block]
+
+        candidates = [(old, b) for old, b in candidates if b not in matches and old not in taken]
+        for old, block in sorted(candidates, key=unlikeness):
             if block not in matches and old not in taken:
                 matches[block] = old
                 taken.add(old)

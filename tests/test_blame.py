@@ -135,11 +135,13 @@ def test_any_names(matmul_tree):
     assert call("who", query, matmul_tree).returncode == 1
 
 
-def test_blame_is_the_same_on_both_cores(real_dumps, monkeypatch):
+@pytest.mark.parametrize("split", ["_PIECES_WORTH_A_FORK", "_LINES_WORTH_A_FORK"])
+def test_blame_is_the_same_on_both_cores(real_dumps, monkeypatch, split):
     arguments = ("blame", "iree-convert-to-llvm", real_dumps("iree/small-tree-st"))
+    monkeypatch.setattr("irscope.analysis.blame._PIECES_WORTH_A_FORK", 10**9)
     monkeypatch.setattr("irscope.analysis.blame._LINES_WORTH_A_FORK", 10**9)
     alone = call_json(*arguments)
-    monkeypatch.setattr("irscope.analysis.blame._LINES_WORTH_A_FORK", 1)
+    monkeypatch.setattr(f"irscope.analysis.blame.{split}", 1)
     monkeypatch.setattr("irscope.analysis.blame.may_use_both_cores", lambda: True)
     assert call_json(*arguments) == alone
     assert len({line["index"] for line in alone}) > 10

@@ -1,14 +1,14 @@
 """Names the pass that last changed each line, and the one that made its op."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.lineage import How, Lineage
 from irscope.analysis.pairing import Side, pair_pieces, piece_at
-from irscope.forked import if_possible, may_use_both_cores
+from irscope.forked import if_possible, may_use_both_cores, on_both_cores
 from irscope.ir.node import Container, Piece, Scope, differing
 from irscope.ir.sequences import load_aligner
 from irscope.progress import Checkpoint, unattended
@@ -16,7 +16,10 @@ from irscope.timeline.certainty import Certainty
 from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
 
+_PIECES_WORTH_A_FORK = 50
 _LINES_WORTH_A_FORK = 20_000
+# For each line, by its place in the program: the last move to touch it, and the first.
+_Ends = dict[int, tuple[int, int]]
 _OpenLines = dict[Scope, list[tuple[int, int]]]
 
 
@@ -76,18 +79,24 @@ def blame(
     root = focus.narrow(step.after.root)
     moves = [m for m in transitions(timeline, step) if m.credit.step.index <= step.index]
     sides = [side._replace(path=focus.whole_path(side.path)) for side in _sides(root)]
-    trace = _Trace(sides)
-    # A helper cannot know which lines will be asked for, so it traces them all.
-    if 2 * root.line_count > step.after.root.line_count and may_use_both_cores():
-        trace.follow_on_both_cores(moves, checkpoint)
+    every = range(len(moves))
+    if len(sides) > _PIECES_WORTH_A_FORK and may_use_both_cores():
+        load_aligner()
+        halves = on_both_cores(
+            lambda own, check: _Trace(own).follow(moves, every, check), sides, checkpoint
+        )
+        traced = halves[0] | halves[1]
+    elif 2 * root.line_count > step.after.root.line_count and may_use_both_cores():
+        traced = _Trace(sides).follow_in_halves(moves, checkpoint)
     else:
-        trace.follow(moves, range(len(moves)), checkpoint)
+        traced = _Trace(sides).follow(moves, every, checkpoint)
     credits = [Credit(step, first_seen=True)] * root.line_count
-    shared: dict[tuple[int, int], Credit] = {}
-    for line, made in trace.made.items():
-        if (ends := (trace.touched[line], made)) not in shared:
-            shared[ends] = moves[ends[0]].credit._replace(made=moves[made].credit)
-        credits[line] = shared[ends]
+    made = {
+        (at, made): moves[at].credit._replace(made=moves[made].credit)
+        for at, made in set(traced.values())
+    }
+    for line, ends in traced.items():
+        credits[line] = made[ends]
     for side in sides:
         for opener, closer in _braces(side.piece):
             credits[side.line + closer] = credits[side.line + opener]
@@ -109,26 +118,26 @@ def credits_on(
 
 
 class _Trace:
-    """For each line, by its place in the program: the last move to touch it, and the first."""
+    """Follows lines back until each has been made."""
 
-    def __init__(self, sides: list[Side]) -> None:
-        self.touched: dict[int, int] = {}
-        self.made: dict[int, int] = {}
+    def __init__(self, sides: Sequence[Side]) -> None:
+        self._touched: dict[int, int] = {}
+        self._ends: _Ends = {}
         # For each piece, pairs of one of its lines and a place where that ends up.
         self._open = {
             side.path: list(enumerate(range(side.line, side.line + side.piece.line_count)))
             for side in sides
         }
 
-    def follow(self, moves: list[Transition], span: range, checkpoint: Checkpoint) -> "_Trace":
+    def follow(self, moves: list[Transition], span: range, checkpoint: Checkpoint) -> _Ends:
         for at in reversed(span):
             _, old, new = moves[at]
             if any(piece_at(old, path) is not piece_at(new, path) for path in self._open):
                 self._step_back(moves[at], at, checkpoint)
-        return self
+        return self._ends
 
-    def follow_on_both_cores(self, moves: list[Transition], checkpoint: Checkpoint) -> None:
-        """A child traces the earlier half of the moves, and the two traces are joined."""
+    def follow_in_halves(self, moves: list[Transition], checkpoint: Checkpoint) -> _Ends:
+        """A child takes the earlier moves. It cannot know which lines matter, so it traces all."""
         work = list(accumulate(map(_changed_lines, moves), initial=0))
         half = bisect_left(work, work[-1] / 2) - 1
         child, sides = None, list[Side]()
@@ -137,14 +146,12 @@ class _Trace:
             sides = _sides(moves[half - 1].new)
             child = if_possible(lambda: _Trace(sides).follow(moves, range(half), unattended))
         self.follow(moves, range(half if child else 0, len(moves)), checkpoint)
-        if child is None:
-            return
-        earlier = child.result(checkpoint)
+        earlier = child.result(checkpoint) if child else {}
         for side in sides:
-            for line, final in self._open.pop(side.path, ()):
-                if (halfway := side.line + line) in earlier.made:
-                    self.touched.setdefault(final, earlier.touched[halfway])
-                    self.made[final] = earlier.made[halfway]
+            for line, final in self._open.get(side.path, ()):
+                if ends := earlier.get(side.line + line):
+                    self._ends[final] = self._touched.get(final, ends[0]), ends[1]
+        return self._ends
 
     def _step_back(self, move: Transition, at: int, checkpoint: Checkpoint) -> None:
         lineage, earlier = Lineage(move.old, move.new, checkpoint), _OpenLines()
@@ -157,13 +164,13 @@ class _Trace:
                 if origins[line] >= 0:
                     kept.append((origins[line], final))
                     if line in rewired:
-                        self.touched.setdefault(final, at)
+                        self._touched.setdefault(final, at)
                     continue
                 link = links.source(line)
                 if link is None or link.how is not How.MOVED:
-                    self.touched.setdefault(final, at)
+                    self._touched.setdefault(final, at)
                 if link is None or link.how is How.LOWERED:
-                    self.made[final] = at
+                    self._ends[final] = self._touched[final], at
                 else:
                     earlier.setdefault(link.side.path, []).append((link.line, final))
         for path, lines in earlier.items():

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from enum import StrEnum
 from functools import cached_property
-from itertools import cycle
+from itertools import compress, cycle
+from operator import ne
 from typing import NamedTuple
 
 import pcre2
@@ -111,10 +112,10 @@ class Links:
         marked = set[bytes]()
         for is_new, texts in enumerate(self._texts):
             lines = [at for gap in alignment.gaps for at in gap[is_new] if at not in paired[is_new]]
-            plain = masked(b"\n".join(texts[at].strip() for at in lines), language).split(b"\n")
-            for at, text in zip(lines, plain, strict=False):
-                key, found = _ATTRIBUTES.subn(b"", text) if b"{" in text else (text, 0)
-                marked.update([key] * found)
+            plain = masked(b"\n".join(texts[at].strip() for at in lines), language)
+            keys = _ATTRIBUTES.sub(b"", plain).split(b"\n")
+            marked.update(compress(keys, map(ne, keys, plain.split(b"\n"))))
+            for at, key in zip(lines, keys, strict=False):
                 groups.setdefault(key, ([], []))[is_new].append(at)
         found_lines: dict[int, int] = {}
         for old, new in (groups[key] for key in marked if key.count(MASK) > 1):

@@ -201,7 +201,7 @@ def fingerprint(piece: Piece) -> int:
     text = piece.text
 
     def work() -> int:
-        wiring = wire(text.read(), piece.language)
+        wiring = _wire(text.read(), piece.language)
         return hash((*wiring.lines, *wiring.definitions, *sorted(wiring.qualifiers.items())))
 
     if text.fingerprint is None:

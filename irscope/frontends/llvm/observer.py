@@ -17,7 +17,7 @@ from irscope.ir.llvm.language import LLVM
 from irscope.ir.llvm.module import NO_CODE, REGION, program_of
 from irscope.ir.llvm.splicing import LoopSplicer
 from irscope.ir.node import FUNCTION, Container, Node, Piece, Scope, name_of
-from irscope.ir.wiring import equivalent
+from irscope.ir.wiring import equivalent, fingerprint
 from irscope.progress import Checkpoint, paced
 from irscope.readers.dump import NO_BODY, Body, Dump, Moment, Reading
 from irscope.timeline.observation import GAP, Caveat, Observation
@@ -329,7 +329,8 @@ def _only_ids_differ(old: Piece, new: Piece) -> bool:
         return False
     was, now = old.text.read(), new.text.read()
     is_close = was.translate(None, _DIGITS) == now.translate(None, _DIGITS)  # far quicker to find
-    return is_close and _IDS.findall(was) != _IDS.findall(now) and equivalent(old, new)
+    has_other_ids = is_close and _IDS.findall(was) != _IDS.findall(now)
+    return has_other_ids and fingerprint(old) == fingerprint(new)
 
 
 def _loop_count(function: Piece) -> int:

@@ -19,6 +19,7 @@ _NAMED = {
 }
 _INK, _GROUND = "d0d0d0", "1d1f21"
 _LINES = {"─": ("lr", 1), "━": ("lr", 2), "│": ("ud", 1), "┬": ("lrd", 1)}
+_LINES |= {"╭": ("rd", 1), "╰": ("ru", 1), "├": ("udr", 1), "┴": ("lru", 1), "┼": ("lrud", 1)}
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 
 
@@ -39,7 +40,8 @@ def picture(screen):
         for x in range(screen.columns):
             cell = screen.buffer[y][x]
             ink, ground = _colour(cell.fg, _INK), _colour(cell.bg, _GROUND)
-            ink, ground = (ground, ink) if cell.reverse else (ink, ground)
+            has_cursor = not screen.cursor.hidden and (x, y) == (screen.cursor.x, screen.cursor.y)
+            ink, ground = (ground, ink) if cell.reverse or has_cursor else (ink, ground)
             box = (x * width, y * height, (x + 1) * width - 1, (y + 1) * height - 1)
             draw.rectangle(box, ground)
             _glyph(draw, cell, box, ink)

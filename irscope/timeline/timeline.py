@@ -12,6 +12,7 @@ from irscope.errors import IrscopeError
 from irscope.ir.library import Library
 from irscope.progress import Checkpoint, paced, unattended
 from irscope.readers.dump import Unread
+from irscope.timeline.observation import Planned
 from irscope.timeline.step import Status, Step
 
 _NTH = re.compile(r"(.+):(\d+)")
@@ -22,6 +23,7 @@ class Origin(NamedTuple):
 
     name: str
     unread: Unread | None
+    pipeline: Sequence[Planned] = ()  # if it was recorded
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,9 +94,13 @@ class Timeline:
             raise IrscopeError(f"{job} needs one program, so give --compile {choices}")
         return self
 
+    @cached_property
+    def failures(self) -> list[Step]:
+        return [step for step in self.steps if step.verdict in (Status.FAILED, Status.CRASHED)]
+
     @property
     def failure(self) -> Step | None:
-        return next((s for s in self.steps if s.verdict in (Status.FAILED, Status.CRASHED)), None)
+        return next(iter(self.failures), None)
 
     def find(self, spec: str | int) -> Step:
         """The step for a row number, a pass name, a label, or `cse:2` for the second `cse`."""

@@ -4,12 +4,17 @@ import errno
 import gc
 import os
 import signal
+import time
 
 import pytest
 
-from irscope.errors import Cancelled
+from irscope.analysis.diff import Diff, stats_of
+from irscope.analysis.focus import EVERYTHING
+from irscope.errors import Cancelled, IrscopeError
+from irscope.forked import from_both_ends
 from irscope.ir.node import Container
 from irscope.ir.store import Store
+from irscope.progress import unattended
 from irscope.readers import ahead
 from irscope.readers.bodies import Bodies
 from irscope.readers.listing import list_folder
@@ -148,3 +153,34 @@ def test_nothing_of_a_run_is_kept_once_it_is_dropped(real_dumps, share_out):
     once = live()
     everything(opened(path))
     assert live() <= once
+
+
+@pytest.mark.parametrize("size", [0, 1, 40])
+def test_work_from_both_ends_comes_back_in_order(monkeypatch, size):
+    def work(item, _checkpoint):
+        time.sleep(0.005)
+        return item, os.getpid()
+
+    monkeypatch.setattr("irscope.forked.may_use_both_cores", lambda: True)
+    results = from_both_ends(work, range(size))
+    assert [item for item, _ in results] == list(range(size))
+    assert size < 2 or results[0][1] != results[-1][1]
+
+
+def test_an_error_at_the_far_end_is_raised(monkeypatch):
+    def work(item, _checkpoint):
+        time.sleep(0.005)
+        if item == 39:
+            raise IrscopeError("the last one")
+
+    monkeypatch.setattr("irscope.forked.may_use_both_cores", lambda: True)
+    with pytest.raises(IrscopeError, match="the last one"):
+        from_both_ends(work, range(40))
+
+
+def test_line_counts_are_the_same_from_both_ends(real_dumps, monkeypatch):
+    timeline = opened(real_dumps("iree/small-tree-mt"))
+    timeline.read_all()
+    monkeypatch.setattr("irscope.forked.may_use_both_cores", lambda: True)
+    shared = stats_of(timeline.steps, EVERYTHING, unattended)
+    assert shared == [Diff.of_step(step).stats() for step in timeline]

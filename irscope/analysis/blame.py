@@ -87,6 +87,7 @@ def blame(
         )
         traced = halves[0] | halves[1]
     elif 2 * root.line_count > step.after.root.line_count and may_use_both_cores():
+        # Its child traces the whole program, which is a waste where little of that is in focus.
         traced = _Trace(sides).follow_in_halves(moves, checkpoint)
     else:
         traced = _Trace(sides).follow(moves, every, checkpoint)
@@ -137,7 +138,7 @@ class _Trace:
         return self._ends
 
     def follow_in_halves(self, moves: list[Transition], checkpoint: Checkpoint) -> _Ends:
-        """A child takes the earlier moves. It cannot know which lines matter, so it traces all."""
+        """A child takes the earlier half of the moves, and the two traces are joined."""
         work = list(accumulate(map(_changed_lines, moves), initial=0))
         half = bisect_left(work, work[-1] / 2) - 1
         child, sides = None, list[Side]()

@@ -92,7 +92,7 @@ def test_edits_add_up_to_what_the_compiler_gives(seed, tmp_path):
         trial = trial.edited(random_edit(rng, trial), "", Tool(command[0]), unattended)
         direct = printed_by(case.tool, path, f"--pass-pipeline={trial.pipeline}", *case.flags)
         assert bool(trial.timeline.failure) == bool(direct.returncode)
-        assert not trial.caveat
+        assert not trial.caveats
         if not direct.returncode:
             texts = trial.timeline.steps[-1].after.text(), direct.stdout.decode()
             ours, theirs = (printed_by(case.tool, case.flags[0], text=t).stdout for t in texts)
@@ -158,6 +158,17 @@ def test_a_pass_that_another_ran_or_an_unknown_start_is_refused(matmul_tree):
     assert "add --input" in refusal("try", "--skip", "1", matmul_tree)
     command = compile_command(CASES.parent / "faults" / "inline.mlir", "builtin.module(inline)")
     assert "was run by inline" in refusal("try", "--skip", "1", *command)
+
+
+def test_an_iree_compile_is_tried_as_far_as_its_passes_can_be_run(real_dumps):
+    source = ("--mlir-opt", tool("iree-opt"), real_dumps("iree/small-log-both.log"))
+    result = call("try", "--skip", "iree-hal-link-all-executables", "--grep", "_linked", *source)
+    assert "iree-opt cannot run scf-for-loop-canonicalization as it was run" in result.err
+    assert "_linked, as it was: introduced by 492 iree-llvmcpu-link-executables" in result.out
+    assert "_linked, edited: no matches" in result.out
+    assert "no edit from there on" in refusal(
+        "try", "--skip", "scf-for-loop-canonicalization", *source
+    )
 
 
 def test_compare_takes_two_commands_and_names_the_option():

@@ -12,6 +12,7 @@ from irscope.render.text import plural, visible
 from irscope.timeline.step import Status
 from irscope.workspace.trial import Trial
 
+_LONGEST_PIPELINE = 3000  # a screenful
 _SIDES = ("as it was", "edited")
 
 
@@ -23,8 +24,8 @@ def run(invocation: Invocation) -> int:
     tool = invocation.source.tool("trying an edit")
     run = Trial.of(invocation.timeline.single("try"))
     trial = run.edited(_edited(run, invocation), "", tool, checkpoint)
-    if trial.caveat:
-        output.note(trial.caveat)
+    for caveat in trial.caveats:
+        output.note(caveat)
     invocation.report_problems(trial.timeline)
     sides = (trial.original, trial.timeline)
     comparison = compare(*sides, invocation.focus, checkpoint)
@@ -41,7 +42,11 @@ def run(invocation: Invocation) -> int:
         for name, own in zip(_SIDES, found, strict=False):
             story = f"{'; '.join(own.story)}; {plural(own.totals.counts[-1], 'line')} at the end"
             output.lines([[(visible(f"{options.grep}, {name}: "), "strong"), (visible(story), "")]])
-        output.lines([[("pipeline: ", "muted"), (visible(trial.pipeline), "")]])
+        is_short = len(trial.pipeline) <= _LONGEST_PIPELINE
+        pipeline = (
+            trial.pipeline if is_short else f"{len(trial.slots)} passes; --json spells it out"
+        )
+        output.lines([[("pipeline: ", "muted"), (visible(pipeline), "")]])
     return DIFFERENT if comparison.first_divergence else 0
 
 

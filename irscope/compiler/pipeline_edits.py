@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from irscope.compiler.pipeline import passes_of
+from irscope.compiler.repro import outer_steps
 from irscope.errors import IrscopeError
 from irscope.frontends.mlir.reports import passes_in
 from irscope.ir.mlir.pass_options import is_balanced, with_option
@@ -31,11 +32,9 @@ def slots_of(timeline: Timeline) -> Slots:
     if recorded := timeline.origins[timeline.number - 1].pipeline:
         rows = {step.planned_at: step for step in timeline}
         return tuple(Slot(planned, rows.get(at)) for at, planned in enumerate(recorded))
-    outer = (
-        step
-        for step in timeline
-        if not (step.runs[0].inside or step.runs[0].is_interlude or step.verdict is Status.INPUT)
-    )
+    first, last = timeline.steps[0], timeline.steps[-1]
+    outer = [first] * (first.verdict is not Status.INPUT)
+    outer += outer_steps(timeline, first, last) if last is not first else []
     return tuple(Slot(planned, step) for step in outer for planned in passes_of(step))
 
 
@@ -44,7 +43,7 @@ def positions_of(slots: Slots, step: Step) -> list[int]:
     if found:
         return found
     if host := step.runs[0].inside:
-        raise IrscopeError(f"row {step.label} was run by {host.name}, so edit that pass")
+        raise IrscopeError(f"row {step.label} was run by {host.name}, and cannot be edited alone")
     passes_of(step)
     raise IrscopeError(f"row {step.label} is not in the pipeline that was recorded")
 

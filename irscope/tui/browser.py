@@ -261,7 +261,7 @@ class Browser:
             last = state.timeline.steps[-1]  # it stands for the passes that only the other has
             state.compared[last] = comparison.rows[-1]._replace(right=last)
         if state.trial:
-            caveat = state.trial.caveat
+            caveat = "; ".join(state.trial.caveats)
             self.say(caveat or comparison_story(comparison), "warning" if caveat else "accent")
             return
         gc.collect()  # the run before the run before is garbage now, and its steps form cycles

@@ -1,12 +1,13 @@
 """What a run would have done with its pipeline edited. Only the passes from the edit on are run."""
 
+import os
 import re
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from irscope.analysis.diff import Diff
 from irscope.compiler.pipeline import refuse_hidden_paths, spelled
-from irscope.compiler.pipeline_edits import Slots, slots_of
+from irscope.compiler.pipeline_edits import Slot, Slots, slots_of
 from irscope.compiler.process import signal_name
 from irscope.compiler.spool import Spool
 from irscope.compiler.tool import Tool, complaint, flags_to_print_like
@@ -29,6 +30,7 @@ from irscope.workspace.source import follow_log
 _DUMPING = ("--mlir-print-ir-after-all", "--dump-pass-pipeline", "--mlir-timing")
 _ANY_DIALECT = "--allow-unregistered-dialect"
 _CAUSE = re.compile(r"error: (?:.*: error: )?(.*)|^(failed to add `[^`]*`)", re.MULTILINE)
+_REFUSED = re.compile(r"failed to add `([^`]+)`|'([^']+)' does not refer to a registered pass")
 _NEEDS_NESTING = re.compile(
     r"restricted to '(?P<op>[\w.]+)'(?s:.*?)failed to add `(?P<name>[^`]+)`"
     r"|unable to schedule pass"
@@ -45,8 +47,9 @@ class Trial:
     slots: Slots
     edits: tuple[str, ...] = ()  # in words
     earlier: "Trial | None" = None  # without the last edit
-    # What to compare it with, if the run itself would show differences that no edit made.
+    # What to compare it with. The run itself may show differences that no edit made.
     control: Timeline | None = None
+    caveats: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, timeline: Timeline) -> "Trial":
@@ -63,10 +66,6 @@ class Trial:
         return self.control or self.unedited.timeline
 
     @property
-    def caveat(self) -> str:
-        return _NOT_THE_RUN if self.control else ""
-
-    @property
     def edited_rows(self) -> list[Step | None]:
         return [slot.step for slot in self.slots if slot.is_edited]
 
@@ -81,11 +80,27 @@ class Trial:
     def edited(self, slots: Slots, edit: str, tool: Tool, checkpoint: Checkpoint) -> "Trial":
         # Saved dumps do not say if the run allowed this, and it makes no valid program invalid.
         tool = replace(tool, flags=(*tool.flags, _ANY_DIALECT))
-        run, control = self.unedited, None
-        if not run._repeats(start := _shared(run.slots, slots), tool, checkpoint):
+        run, caveats = self.unedited, []
+        start = _shared(run.slots, slots)
+        end = start + _runnable(self.root_op, run.slots[start:], tool, checkpoint)
+        if rest := run.slots[end:]:
+            problem = (
+                f"{os.path.basename(tool.path)} cannot run {rest[0].planned.name} as it was run"
+            )
+            if end == start or _shared(rest[::-1], slots[::-1]) < len(rest):
+                raise IrscopeError(f"{problem}, so no edit from there on can be tried")
+            caveats.append(f"{problem}, so both runs end before it")
+            rows = tuple(run._rows_before(end)[0])
+            run = Trial(replace(run.timeline, steps=rows), run.slots[:end])
+            slots = slots[: -len(rest)]
+        control = run.timeline
+        if not run._repeats(start, tool, checkpoint):
             control, _ = run._replayed(run.slots, start, tool, checkpoint)
-        timeline, slots = self._replayed(slots, _shared(self.slots, slots), tool, checkpoint)
-        return Trial(timeline, slots, (*self.edits, edit), self, control)
+            caveats.append(_NOT_THE_RUN)
+        base = run if rest else self
+        timeline, slots = base._replayed(slots, _shared(base.slots, slots), tool, checkpoint)
+        slots += tuple(Slot(slot.planned) for slot in rest)
+        return Trial(timeline, slots, (*self.edits, edit), self, control, tuple(caveats))
 
     def _repeats(self, start: int, tool: Tool, checkpoint: Checkpoint) -> bool:
         """Whether running its passes again ends as the run did. Without dumps, that is quick."""
@@ -171,6 +186,15 @@ def _shared(old: Slots, new: Slots) -> int:
     """How many passes they begin with alike."""
     pairs = zip(old, new, strict=False)
     return sum(1 for _ in takewhile(lambda pair: pair[0].planned == pair[1].planned, pairs))
+
+
+def _runnable(root_op: str, slots: Slots, tool: Tool, checkpoint: Checkpoint) -> int:
+    """How many of them the tool accepts. A compiler may run passes that its opt tool lacks."""
+    pipeline = spelled(root_op, (slot.planned for slot in slots))
+    said = complaint(tool.replay(pipeline, Spool(), (), None, checkpoint).stderr)
+    refused = {name for found in _REFUSED.findall(said) for name in found}
+    end = next((at for at, slot in enumerate(slots) if slot.planned.name in refused), None)
+    return len(slots) if end is None else _runnable(root_op, slots[:end], tool, checkpoint)
 
 
 def _nested(slots: Slots, said: str) -> Slots | None:

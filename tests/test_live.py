@@ -39,6 +39,50 @@ def test_a_rerun_keeps_the_place_and_marks_what_differs(tmp_path, dump, notifica
         assert browser.state.page.ops["memref.alloca"] == -4
 
 
+def test_a_rerun_that_is_read_half_way_gives_the_place_back(tmp_path):
+    tree = dump_tree(tmp_path / "dumps", SOURCE, MATMUL)
+    with Headless(tree) as browser:
+        browser.submit(":", "4")
+        browser.press("tab", "ctrl+d")
+        top = browser.state.view.top
+        dump_tree(tree, SOURCE, MATMUL.partition(",convert-vector")[0] + ")")
+        browser.wait(lambda _: browser.selected == 3)
+        dump_tree(tree, SOURCE, MATMUL)
+        browser.wait(lambda _: len(browser.listed) == 5)
+        assert (browser.selected, browser.state.view.top) == (4, top)
+
+
+def test_a_change_to_a_tree_is_found_and_read_in_one_walk(tmp_path, monkeypatch):
+    whole, tree = dump_tree(tmp_path / "all", SOURCE, MATMUL), tmp_path / "watched" / "dumps"
+    shutil.copytree(whole, tree, ignore=shutil.ignore_patterns("*scf-to-cf*"))
+    [last], walks, scandir = whole.rglob("*scf-to-cf*"), [], os.scandir
+
+    def counting(path):
+        walks.extend([os.path.exists(tree / last.relative_to(whole))] * (path == str(tree)))
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", counting)
+    monkeypatch.setattr("irscope.workspace.watching._POLL_SECONDS", 600)
+    with Headless(tree) as browser:
+        browser.wait(lambda _: walks[1:])  # the check as it starts to listen
+        time.sleep(0.1)
+        last.rename(tree / last.relative_to(whole))
+        browser.wait(lambda _: len(browser.listed) == 5)
+        time.sleep(0.2)
+        assert walks.count(True) == 1
+
+
+def test_a_log_that_is_rewritten_alike_at_both_ends_is_read_again(tmp_path):
+    padding = b"some other output\n" * 5000
+    text = mlir_opt(SOURCE, MATMUL, "--mlir-print-ir-after-all").stderr
+    (tmp_path / "log").write_bytes(padding + text + padding)
+    with Headless(tmp_path / "log") as browser:
+        browser.submit("/", "memref.allocb")
+        with open(tmp_path / "log", "r+b") as log:
+            log.write(padding + text.replace(b"memref.alloca", b"memref.allocb") + padding + b"end")
+        browser.wait("after 4 convert-vector-to-scf")
+
+
 def test_a_shorter_rerun_sets_the_leftovers_aside(tmp_path):
     tree = dump_tree(tmp_path / "dumps", SOURCE, MATMUL)
     with Headless(tree) as browser:
@@ -109,7 +153,7 @@ def test_watch_reruns_on_an_edit_and_survives_a_typo(tmp_path):
     with Headless(command=command, watch=True) as browser:
         browser.wait("3 of 5 changed")
         replace_by_rename(source, SOURCE.read_text().replace("%zero :", "%typo :"))
-        browser.wait("undeclared SSA value")
+        browser.wait(lambda text: "undeclared" in text)
         assert len(browser.listed) == 6
         replace_by_rename(source, SOURCE.read_text().replace("@matmul", "@renamed"))
         browser.wait(lambda text: "@renamed" in text and "undeclared" not in text)

@@ -69,6 +69,7 @@ class LogReader:
         self._feed = LineFeed(self.library.constants, self._open)
         self._text_size = 0
         self._digest = xxh3_64()
+        self._ends = (b"", b"")  # the first and the last bytes read
         self.offset = self._file.seek(0)
 
     def advance(self, checkpoint: Checkpoint = unattended) -> bool:
@@ -80,6 +81,8 @@ class LogReader:
             lines = self._feed.feed(block)
             self.offset += len(block)
             self._digest.update(block)
+            first, last = self._ends
+            self._ends = (first or block[:_SIP_BYTES], (last + block[-_SIP_BYTES:])[-_SIP_BYTES:])
             self._text_size += len(lines)
             if self._zipped:
                 compression.refuse_bomb(self._text_size, self._packed.tell(), self._ratio_limit)
@@ -109,14 +112,23 @@ class LogReader:
         """The log, taken to end where it ends now."""
         return self._parser.ending_with(self._feed.rest()).reading(finished=True)
 
-    def was_only_appended_to(self) -> bool:
-        if self._zipped:
-            return False
+    def seems_appended_to(self) -> bool:
+        """Whether it is the same file, and begins and ends with what was read."""
+        with self._open() as file:
+            if self._zipped or not os.path.sameopenfile(file.fileno(), self._file.fileno()):
+                return False
+            places = (0, self.offset - len(self._ends[1]))
+            found = (
+                os.pread(file.fileno(), len(end), at)
+                for end, at in zip(self._ends, places, strict=True)
+            )
+            return tuple(found) == self._ends
+
+    def is_as_read(self, checkpoint: Checkpoint = unattended) -> bool:
         digest, left = xxh3_64(), self.offset
         with self._open() as file:
-            if not os.path.samestat(os.fstat(file.fileno()), os.fstat(self._file.fileno())):
-                return False
             while left and (block := file.read(min(left, BLOCK_BYTES))):
+                checkpoint("")
                 digest.update(block)
                 left -= len(block)
         return digest.digest() == self._digest.digest()

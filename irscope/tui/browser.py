@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from irscope.analysis.compare import Comparison, compare, counterpart_compile
 from irscope.analysis.focus import Focus
@@ -42,6 +42,14 @@ class Terminal(Protocol):
     def leave(self) -> None: ...
 
 
+class _Bookmark(NamedTuple):
+    step: Step
+    timeline: Timeline
+    cursor: int
+    top: int
+    stand_in: Step | None = None  # what is selected meanwhile
+
+
 class Browser:
     terminal: Terminal
 
@@ -51,6 +59,7 @@ class Browser:
         self.pager = Pager(state, self.lanes)
         self.searcher = Searcher(state, self.lanes)
         self.list_height = 20
+        self._bookmark: _Bookmark | None = None
         self.after_rerun: Callable[[], None] | None = None
         self.bugs: dict[str, str] = {}  # the traceback of each, by where it was raised
         self.cleanups: list[Callable[[], None]] = []
@@ -195,7 +204,7 @@ class Browser:
         state.mark = _counterpart(state.mark, old, new) if state.mark and old else None
         if not self._has_fixed_other_run:
             state.other_run = update.earlier
-        keep = _counterpart(was.step, old, new) if was and old else None
+        keep = self._same_place(was.step, old, new) if was and old else None
         if opening and not state.has_moved and (new.failure or not update.earlier):
             keep = opening
         self._show(new, keep)
@@ -205,6 +214,18 @@ class Browser:
         if new.notices and new.finished and (not old or new.notices != old.notices):
             more = f" (and {len(new.notices) - 1} more; see i)" if len(new.notices) > 1 else ""
             self.say(new.notices[0] + more, "warning")
+
+    def _same_place(self, selected: Step, old: Timeline, new: Timeline) -> Step | None:
+        """A tree that is being written again lacks the pass for a while, so it is waited for."""
+        view, bookmark = self.state.view, self._bookmark
+        if bookmark is None or bookmark.stand_in is not selected:
+            bookmark = _Bookmark(selected, old, view.cursor, view.top)
+        found = _counterpart(bookmark.step, bookmark.timeline, new)
+        is_back = found is not None and _position(found, new) == _position(*bookmark[:2])
+        if is_back and bookmark.stand_in:
+            self.pager.when_shown = partial(view.go, bookmark.cursor, bookmark.top)
+        self._bookmark = None if is_back else bookmark._replace(stand_in=found)
+        return found
 
     def _show(self, timeline: Timeline, selected: Step | None) -> None:
         state = self.state
@@ -274,9 +295,13 @@ class Browser:
             self.say(f"≠ marks {plural(differing, 'row')} unlike the run before; R shows how")
 
 
+def _position(step: Step, timeline: Timeline) -> tuple[str, int]:
+    return step.name, sum(other.name == step.name for other in timeline if other.index < step.index)
+
+
 def _counterpart(step: Step, old: Timeline, new: Timeline) -> Step | None:
     """The same pass in another run: by name and occurrence, or failing that by position."""
-    nth = sum(other.name == step.name for other in old if other.index < step.index)
+    nth = _position(step, old)[1]
     namesakes = [other for other in new if other.name == step.name]
     if namesakes:
         return namesakes[min(nth, len(namesakes) - 1)]

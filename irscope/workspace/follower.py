@@ -10,14 +10,10 @@ from irscope.progress import Checkpoint
 from irscope.timeline.timeline import Timeline
 from irscope.workspace.opening import timelines
 from irscope.workspace.source import Source
-from irscope.workspace.watching import Snapshot, wait_for_change, wait_while_deleting
+from irscope.workspace.watching import Snapshot, Watcher
 
 _STALE_CHECK_SECONDS = 0.1
-_FILES_WORTH_WAITING_FOR = 300
-_SETTLE_SECONDS = 1.0
 _OUTDATED_RUNS = 4
-# A folder is listed while the browser is still starting.
-_LAUNCH_NS = 3_000_000_000
 
 
 class Update(NamedTuple):
@@ -62,32 +58,28 @@ class Follower:
         self.source.close()
 
     def _follow(self, publish: Callable[[Update], None], checkpoint: Checkpoint) -> None:
-        most_files: int | None = _FILES_WORTH_WAITING_FOR
         outdated = 0  # runs in a row
+        change: Snapshot | None = None
+        watcher = Watcher(self._wake)
+        is_command = bool(self.source.request.command)
         while not self._stopped:
             self._wake.clear()
-            started = time.time_ns()
             watched = self.source.watched
             # A command whose every run is outdated before it ends is writing what we watch.
-            is_own = outdated >= _OUTDATED_RUNS and bool(self.source.request.command)
-            snapshot, most_files = Snapshot([] if is_own else watched, most_files), None
+            is_own = outdated >= _OUTDATED_RUNS
+            cancelling = self._cancelling(Snapshot(self.source.urgent), checkpoint)
+            snapshot, change = None if is_command else change, None
+            snapshot = snapshot or Snapshot([] if is_own else watched, self.source.list_dumps)
             try:
-                self._read(publish, self._cancelling(Snapshot(self.source.urgent), checkpoint))
+                self._read(publish, cancelling)
             except Cancelled:
                 continue
             except IrscopeError as error:
                 publish(Update(self._latest.timeline, self._latest.earlier, str(error)))
-            if self.source.request.command:
-                outdated = outdated + 1 if snapshot.is_outdated() else 0
+            if is_command:
+                outdated = outdated + 1 if snapshot.changed() else 0
                 snapshot.include(self.source.watched_between_runs + watched * is_own)
-            if not snapshot.is_whole:
-                # A large tree was shown first, so write times must tell if it changed meanwhile.
-                self._wake.wait(_SETTLE_SECONDS)
-                snapshot = Snapshot(self.source.watched)
-                if not snapshot.last_change or snapshot.last_change > started - _LAUNCH_NS:
-                    continue
-            wait_for_change(snapshot, self._wake)
-            wait_while_deleting(snapshot, self._wake)
+            change = watcher.next_change(snapshot)
 
     def _read(self, publish: Callable[[Update], None], checkpoint: Checkpoint) -> None:
         # On a rerun, a timeline that shrinks and grows again would lose the user's place.
@@ -109,7 +101,7 @@ class Follower:
                 raise Cancelled
             if time.monotonic() > due:
                 due = time.monotonic() + _STALE_CHECK_SECONDS
-                if inputs.is_outdated():
+                if inputs.changed():
                     raise Cancelled
             checkpoint(progress)
 

@@ -11,7 +11,7 @@ from irscope.forked import Forked, if_possible
 from irscope.frontends import registry
 from irscope.frontends.mlir.tree import TreeReader, is_tree
 from irscope.ir.constants import FileOpener
-from irscope.progress import Checkpoint
+from irscope.progress import Checkpoint, unattended
 from irscope.readers.compression import GZIP, XZ
 from irscope.readers.dump import Reading
 from irscope.readers.listing import Listing, list_folder
@@ -48,6 +48,13 @@ class PathSource(Source):
         self._log: LogReader | None = None
         self._written = 0
         self._early_listing: Forked[Listing] | None = None
+        self._listing: Listing | None = None  # one that is newer than the last reading
+        self.list_dumps = self._list
+
+    def _list(self, path: str, checkpoint: Checkpoint = unattended) -> Listing:
+        early, self._early_listing, self._listing = self._early_listing, None, None
+        self._listing = early.result(checkpoint) if early else list_folder(path, checkpoint)
+        return self._listing
 
     def start_early(self) -> None:
         """Put another core to work, while the caller imports the browser."""
@@ -74,8 +81,8 @@ class PathSource(Source):
             yield from self._read_log(checkpoint, previews)
 
     def _read_folder(self, checkpoint: Checkpoint, previews: bool) -> Iterator[Reading]:
-        early, self._early_listing, self._log = self._early_listing, None, None
-        listing = early.result(checkpoint) if early else list_folder(self._path, checkpoint)
+        listing = self._listing or self._list(self._path, checkpoint)
+        self._listing = self._log = None
         if not is_tree(listing):
             from irscope.frontends.folders import read_folder
 
@@ -102,7 +109,8 @@ class PathSource(Source):
             reader and written.st_size == reader.offset and written.st_mtime_ns != self._written
         )
         self._written = written.st_mtime_ns
-        if not reader or rewritten or not reader.was_only_appended_to():
+        is_appended = reader and not rewritten and reader.seems_appended_to()
+        if not (reader and is_appended):
             self.run += 1
             reader = LogReader(FileOpener(self._path), self._path, registry)
         yield from follow_log(reader, bool, checkpoint, previews=previews)
@@ -110,6 +118,11 @@ class PathSource(Source):
         if not reading.dumps:
             raise no_dumps(self._path, reading, _HOW_TO_DUMP)
         yield reading
+        # Once its writer has paused, make sure that it is not a rerun's, alike at both ends.
+        has_paused = os.stat(self._path).st_size == reader.offset
+        if is_appended and has_paused and not reader.is_as_read(checkpoint):
+            self._log = None
+            yield from self._read_log(checkpoint, previews)
 
 
 class PipeSource(Source):

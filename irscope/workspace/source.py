@@ -11,6 +11,7 @@ from irscope.errors import IrscopeError
 from irscope.ir.constants import human_size
 from irscope.progress import Checkpoint
 from irscope.readers.dump import Reading
+from irscope.readers.listing import Listing
 from irscope.readers.log import LogReader
 from irscope.readers.messages import Severity, advice
 from irscope.workspace.request import Request
@@ -28,6 +29,9 @@ _SAMPLE_BYTES = 1 << 18
 
 
 class Source(ABC):
+    # For a source that lists its folder to read it, and can use the listing that found a change.
+    list_dumps: Callable[[str], Listing] | None = None
+
     def __init__(self, request: Request) -> None:
         self.request = request
         self.run = 0  # goes up each time that the dumps are another run's

@@ -1,11 +1,16 @@
 """Waits for files to change."""
 
 import os
-import sys
 import threading
 import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import PurePath
+from typing import Any
+
+from irscope.errors import IrscopeError
+from irscope.readers.listing import Listing
 
 _MOST_FOLDERS_WATCHED = 2000
 # File systems that send no events, such as NFS, are polled at least this far apart.
@@ -15,14 +20,19 @@ _DELETING_SECONDS = 0.1
 
 
 class Snapshot:
-    """The sizes and write times below some paths. Events only say when to take another."""
+    """The sizes and write times below some paths. Events only say when to take another.
 
-    def __init__(self, paths: list[str], most_files: int | None = None) -> None:
+    With `list_dumps`, a folder is walked by that, so that its reader need not walk it again.
+    """
+
+    def __init__(
+        self, paths: list[str], list_dumps: Callable[[str], Listing] | None = None
+    ) -> None:
         started = time.monotonic()
         self._paths: list[str] = []
+        self._list_dumps = list_dumps
         self.folders: set[str] = set()
         self._state = 0
-        self._most_files = most_files or sys.maxsize
         self.files = 0
         self.last_change = 0
         self.include(paths)
@@ -36,17 +46,25 @@ class Snapshot:
                 # Editors and linkers replace a file, and a watch on the old one hears nothing.
                 parents = (str(parent) for parent in PurePath(place).parents)
                 self.folders.add(next(filter(os.path.isdir, parents), os.sep))
-            self._add(path)
+            with suppress(OSError, IrscopeError):  # reading it will report that
+                self._note(path, os.stat(path))
+                if self._list_dumps and os.path.isdir(path):
+                    self._add_listing(path, self._list_dumps(path))
+                else:
+                    self._walk(path)
 
-    @property
-    def is_whole(self) -> bool:
-        return self.files < self._most_files
+    def _add_listing(self, top: str, listing: Listing) -> None:
+        watched = islice(listing.folder_times, _MOST_FOLDERS_WATCHED)
+        self.folders.update(os.path.join(os.path.abspath(top), *own) for own in watched)
+        self.files += len(listing.entries)
+        self._state ^= hash(frozenset(listing.entries))
+        for folders, name in listing.others:
+            with suppress(OSError):
+                self._note(path := os.path.join(top, *folders, name), os.lstat(path))
 
-    def _add(self, top: str) -> None:
+    def _walk(self, top: str) -> None:
         pending = [top]
-        with suppress(OSError):
-            self._note(top, os.stat(top))
-        while pending and self.is_whole:
+        while pending:
             with suppress(OSError), os.scandir(folder := pending.pop()) as items:
                 if len(self.folders) < _MOST_FOLDERS_WATCHED:
                     self.folders.add(folder)
@@ -62,41 +80,62 @@ class Snapshot:
         self.last_change = max(self.last_change, status.st_ctime_ns)
 
     def again(self) -> "Snapshot":
-        return Snapshot(self._paths)
+        return Snapshot(self._paths, self._list_dumps)
 
-    def is_outdated(self) -> bool:
-        return self.again()._state != self._state
-
-
-def wait_while_deleting(since: Snapshot, interrupt: threading.Event) -> None:
-    """Half of a tree is not a run, and must not take the place of the last good one."""
-    while (now := since.again()).files < since.files and not interrupt.wait(_DELETING_SECONDS):
-        since = now
+    def changed(self) -> "Snapshot | None":
+        """A new one, if it is different."""
+        now = self.again()
+        return now if now._state != self._state else None
 
 
-def wait_for_change(since: Snapshot, interrupt: threading.Event) -> None:
-    """Return when something differs from the snapshot, or `interrupt` is set."""
-    period = max(_POLL_SECONDS, since.cost * _POLL_TIME_SHARE)
-    if since.folders:
-        from watchfiles import watch
+class Watcher:
+    """It goes on listening while a change is read, so it need not look for what it missed."""
 
-        checked = 0.0  # the first check covers the time before the watch began
+    def __init__(self, interrupt: threading.Event) -> None:
+        self._interrupt = interrupt
+        self._folders: set[str] = set()
+        self._events: Iterator[set[tuple[Any, str]]] = iter(())
+
+    def next_change(self, since: Snapshot) -> Snapshot | None:
+        """None if it is interrupted. Half of a tree is not a run, so deleting is waited out."""
+        now = self._wait(since)
+        while now and now.files < since.files:
+            since, now = now, None if self._interrupt.wait(_DELETING_SECONDS) else now.again()
+        return now
+
+    def _wait(self, since: Snapshot) -> Snapshot | None:
+        period = max(_POLL_SECONDS, since.cost * _POLL_TIME_SHARE)
+        checked = time.monotonic()
+        if since.folders != self._folders:
+            self._listen(since.folders)
+            checked = -period  # for the time before the watch began
         # A folder that vanishes, or the system's limit on watches, leaves polling.
         with suppress(OSError, RuntimeError):
-            for events in watch(
-                *since.folders,
-                watch_filter=None,
-                debounce=50,
-                step=10,
-                stop_event=interrupt,
-                rust_timeout=30,
-                yield_on_timeout=True,
-                recursive=False,
-                raise_interrupt=False,
-            ):
+            for events in self._events:
+                if any(path in self._folders for _, path in events):
+                    self._folders = set()  # it may be a new folder of the same name
                 if events or time.monotonic() - checked > period:
-                    if since.is_outdated():
-                        return
+                    if now := since.changed():
+                        return now
                     checked = time.monotonic()
-    while not interrupt.wait(period / 4 if since.folders else None) and not since.is_outdated():
-        pass
+        self._folders = set()
+        while not self._interrupt.wait(period / 4 if since.folders else None):
+            if now := since.changed():
+                return now
+        return None
+
+    def _listen(self, folders: set[str]) -> None:
+        from watchfiles import watch
+
+        self._folders = set(folders)
+        self._events = watch(
+            *folders,
+            watch_filter=None,
+            debounce=50,
+            step=10,
+            stop_event=self._interrupt,
+            rust_timeout=30,
+            yield_on_timeout=True,
+            recursive=False,
+            raise_interrupt=False,
+        )

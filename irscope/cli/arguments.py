@@ -158,6 +158,14 @@ def _values(parser: ArgumentParser) -> None:
     )
 
 
+def _report(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--grep", metavar="REGEX", help="report who introduced this, as `who` finds it")
+    _query(parser)
+    add("--pass", dest="step", metavar="PASS[..PASS]", help=f"report this diff: {_PASS_HELP}")
+    _completes_files(add("--html", metavar="FILE", help="write a page of the whole timeline"))
+
+
 def _completion(parser: ArgumentParser) -> None:
     parser.add_argument("shell", choices=["bash", "zsh", "tcsh"])
 
@@ -198,6 +206,9 @@ COMMANDS = {
     ),
     "values": Subcommand(
         "run the program: what it computes, or which pass changed that", "0..5 dumps/", _values
+    ),
+    "report": Subcommand(
+        "Markdown for an issue, or one HTML page", "--grep memref.alloca dumps/", _report
     ),
     "completion": Subcommand("print a shell completion script", "bash", _completion, False),
 }

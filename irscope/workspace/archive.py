@@ -53,6 +53,10 @@ class ArchiveSource(Source):
     def pass_help(self) -> dict[str, PassHelp]:
         return self._inner.pass_help() if self._inner else {}
 
+    @property
+    def recorded_command(self) -> tuple[str, ...]:
+        return self._inner.recorded_command if self._inner else ()
+
     def close(self) -> None:
         clean_up()
 

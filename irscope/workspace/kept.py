@@ -94,11 +94,14 @@ class KeptSource(Source):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self._passes: dict[str, PassHelp] = {}
+        self._command: tuple[str, ...] = ()
 
     def read(self, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Reading]:
         inside = partial(os.path.join, self.request.paths[0])
         manifest = _manifest(self.request.paths[0])
         self._passes = manifest["passes"]
+        words = manifest.get("command")
+        self._command = tuple(map(str, words)) if isinstance(words, list) else ()
         self.run += 1
         if manifest["format"] == FORMAT:
             yield from PathSource(Request((inside(DUMPS),))).read(checkpoint, previews=previews)
@@ -116,3 +119,7 @@ class KeptSource(Source):
 
     def pass_help(self) -> dict[str, PassHelp]:
         return self._passes
+
+    @property
+    def recorded_command(self) -> tuple[str, ...]:
+        return self._command

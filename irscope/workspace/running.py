@@ -12,6 +12,7 @@ from irscope.compiler.pass_help import PassHelp
 from irscope.compiler.plan import Plan, plan_for
 from irscope.compiler.scratch import clean_up
 from irscope.compiler.tool import Tool, pass_help
+from irscope.compiler.version import version_of
 from irscope.progress import Checkpoint
 from irscope.readers.dump import Reading
 from irscope.workspace.compilation import Compilation
@@ -74,6 +75,12 @@ class CommandSource(Source):
     def pass_help(self) -> dict[str, PassHelp]:
         tool = self._opt_tool()
         return pass_help(tool.path, os.path.getmtime(tool.path)) if tool else {}
+
+    def compiler_version(self, checkpoint: Checkpoint) -> str:
+        command = self.command
+        if not (command.program and command.family.printing):
+            return ""  # an unknown program may do anything with a flag
+        return version_of(command.program, checkpoint, command.variables)
 
     def _opt_tool(self) -> Tool | None:
         family = self.command.family

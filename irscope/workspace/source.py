@@ -69,6 +69,15 @@ class Source(ABC):
     def pass_help(self) -> dict[str, PassHelp]:
         return {}
 
+    @property
+    def recorded_command(self) -> tuple[str, ...]:
+        """What made the dumps, if that is known. It may be anyone's, so it is only to be shown."""
+        return self.request.command
+
+    def compiler_version(self, checkpoint: Checkpoint) -> str:
+        """Only a compiler that irscope itself ran is asked."""
+        return ""
+
 
 def follow_log(
     reader: LogReader, is_open: Callable[[], bool], checkpoint: Checkpoint, *, previews: bool

@@ -49,7 +49,7 @@ def report_markdown(
     def changes(room: int) -> list[str]:
         if not any(stats):
             return ["No changes are shown between the two."] if subject.first else []
-        counts = plain(stats_line(stats, words=True)).strip()
+        counts = ", ".join(text.strip() for text, _ in stats_line(stats, words=True))
         heading = [f"### {prose(wording.diff_title(subject))}", f"Lines: {counts}"]
         return heading + _diff(subject, document, None, room - size(_joined(heading)), checkpoint)
 
@@ -63,7 +63,7 @@ def hunk_markdown(
     subject: Subject, document: Document, rows: range, checkpoint: Checkpoint = unattended
 ) -> str:
     """Some rows of the subject's diff, under the pass that made them."""
-    if not rows:
+    if not (rows := range(rows.start, min(rows.stop, len(document)))):
         raise IrscopeError("there are no lines to copy")
     # A side-by-side row holds both lines of an edit, and a diff block needs one row for each.
     unified = Document(document.blocks, last_line=document.last_line)
@@ -73,8 +73,9 @@ def hunk_markdown(
     about = Subject(
         subject.timeline, subject.source, subject.first, subject.step, None, subject.focus
     )
-    start = unified[rows.start]
-    where = [(", in ", ""), *wording.code(start.section.label)] if isinstance(start, Row) else []
+    ends = (unified[rows.start], unified[rows.stop - 1])
+    scopes = {row.section.label for row in ends if isinstance(row, Row)}
+    where = [(", in ", ""), *wording.code(scopes.pop())] if len(scopes) == 1 else []
     doubts = wording.caveats(about, only_its_row=True)
     blocks = [prose([*wording.title(about), *where, (":", "")])]
     ending = _bullets(doubts)
@@ -125,8 +126,7 @@ def _counts(subject: Subject) -> list[str]:
         rows.append((str(row.step.index), _name(row.step), f"{row.count:,}", change, row.certainty))
     blocks = [fenced(_table(rows, right=[0, 2, 3]))]
     if more := len(changes[_MOST_COUNT_ROWS:]):
-        command = subject.command_for("who", "--changes", subject.search.query.text)
-        blocks.append(prose(wording.left_out(plural(more, "more row"), command)))
+        blocks.append(prose(wording.left_out(plural(more, "more row"), subject.who_command)))
     return blocks
 
 
@@ -139,7 +139,7 @@ def _messages(subject: Subject, step: Step) -> list[str]:
 def _diff(
     subject: Subject, document: Document, rows: range | None, room: int, checkpoint: Checkpoint
 ) -> list[str]:
-    aliases, matcher = subject.timeline.library.aliases, subject.search and subject.search.matcher
+    aliases, matcher = subject.timeline.library.aliases, subject.matcher
     budget = room - _DIFF_OVERHEAD
     while True:
         shown = excerpt(document, aliases, budget, checkpoint, matcher, rows)
@@ -190,7 +190,7 @@ def _reproducer(
     if ready is None and subject.first:
         return without("would have to replay a range")
     try:
-        text = _text(Reproducer.of(step), room, checkpoint) if ready is None else ready
+        text, notes = _replay(step, room, checkpoint) if ready is None else (ready, [])
     except IrscopeError as error:
         said = wording.sentence(f"There is none: {error}.", subject.timeline)
         shows = subject.command_for("show", "--before", str(step.index), focused=False)
@@ -199,32 +199,34 @@ def _reproducer(
     if len(text) <= room and visible_lines(text) != text:
         return without("holds characters that would not survive pasting")
     public = without_home(text)
-    notes = [] if ready else ["irscope has not run it", options_warning(step) or ""]
     notes += ["the home directory is written as ~ in it"] * (public != text)
-    notes += ["use the opt tool that has this pass"] * (not subject.opt_tool)
-    how = f"Save it as repro.mlir and run this{''.join(f'; {note}' for note in notes if note)}."
+    # A reduced LLVM module does not carry its pipeline.
+    is_runnable, name = "mlir_reproducer" in text, f"repro{step.language.suffix}"
+    notes += ["use the opt tool that has this pass"] * (is_runnable and not subject.opt_tool)
+    how = "; ".join(filter(None, [f"Save it as {name}" + " and run this" * is_runnable, *notes]))
     lines = visible_lines(public).rstrip("\n").split("\n")
-    block = fenced(lines, "mlir")
+    block = fenced(lines, "llvm" if name.endswith(".ll") else "mlir")
     is_long = len(lines) > _MOST_UNFOLDED_LINES
     blocks = [
         heading,
-        prose(wording.sentence(how, subject.timeline)),
-        fenced([subject.replay_command], "sh"),
-        *(_folded(f"repro.mlir, {len(lines):,} lines", block) if is_long else [block]),
+        prose(wording.sentence(f"{how}.", subject.timeline)),
+        *[fenced([subject.replay_command], "sh")] * is_runnable,
+        *(_folded(f"{name}, {len(lines):,} lines", block) if is_long else [block]),
     ]
     fits = len(text) <= room and size(_joined(blocks)) <= room
     return blocks if fits else without("is too large for an issue")
 
 
-def _text(reproducer: Reproducer, room: int, checkpoint: Checkpoint) -> str:
-    """It stops once past `room`, since weights can take gigabytes."""
+def _replay(step: Step, room: int, checkpoint: Checkpoint) -> tuple[str, list[str]]:
+    """Its text and its warnings. It stops once past `room`, since weights can take gigabytes."""
+    reproducer, warnings = Reproducer.of(step), filter(None, [options_warning(step)])
     data = bytearray()
     for block in reproducer.blocks():
         checkpoint("writing the reproducer")
         data += block
         if len(data) > 4 * room:  # a character has at most four bytes
             break
-    return decode(bytes(data))
+    return decode(bytes(data)), ["irscope has not run it", *warnings]
 
 
 def _overview(subject: Subject, checkpoint: Checkpoint) -> str:

@@ -11,7 +11,7 @@ from irscope.progress import Checkpoint, unattended
 from irscope.render.code import highlighted
 from irscope.render.document import Heading, Row
 from irscope.render.rows import sign_of, stats_line
-from irscope.render.summary import STATUS_SIGNS, delta_part, heat, is_idle_wrapper
+from irscope.render.summary import STATUS_SIGNS, delta_part, heat
 from irscope.render.text import Line, plain, plural
 from irscope.report import wording
 from irscope.report.effort import affordable
@@ -26,6 +26,8 @@ from irscope.timeline.step import Status, Step
 # Bytes of IR, each of which takes about four of HTML.
 _ROOM_FOR_DIFFS = 1_500_000
 _ROOM_FOR_ONE_DIFF = 120_000
+_ROOM_FOR_MATCHES = 12_000  # at the top of the page; the row in the list has the rest
+_MOST_COUNT_ROWS = 12
 _ROOM_FOR_MESSAGES = 200_000
 _MOST_ROWS = 3000
 _LONGEST_COMMAND = 20_000
@@ -78,6 +80,7 @@ class _Page:
         return [
             *self._header(),
             strip(subject, self._sizes, self._listed),
+            *self._count_changes(),
             *self._featured(),
             f"<section><h2>Passes<small>{wording.census(self._statuses)}</small></h2>",
             *self._omissions(),
@@ -108,8 +111,8 @@ class _Page:
         document = document_of(diff, self._checkpoint)
         if not any(diff.stats(self._checkpoint)):
             return "", 0, False
-        matcher = subject.search and subject.search.matcher
-        shown = excerpt(document, subject.timeline.library.aliases, room, self._checkpoint, matcher)
+        aliases = subject.timeline.library.aliases
+        shown = excerpt(document, aliases, room, self._checkpoint, subject.matcher)
         html = f"<div class=diff>{''.join(map(self._diff_row, shown.rows))}</div>"
         if shown.omitted:
             html += self._notes(
@@ -133,7 +136,8 @@ class _Page:
         tint = sign_of(row, row.is_old)[2]
         look = f" class={name}" if (name := sheet.class_of(tint)) else ""
         gutter, text = sheet.html(painted.gutter, tint), sheet.html(painted.text, tint)
-        return f"<p{look}><b>{gutter}</b><span>{text}</span></p>\n"
+        hanging = sheet.hanging(painted.text)
+        return f"<p{look}><b>{gutter}</b><span class={hanging}>{text}</span></p>\n"
 
     def _prose(self, line: Line) -> str:
         written = []
@@ -160,6 +164,15 @@ class _Page:
                 yield f"<div><dt>{name}</dt><dd>{_text(text, _LONGEST_COMMAND)}</dd></div>"
         yield "</dl></header>\n"
 
+    def _count_changes(self) -> Iterator[str]:
+        steps = [row.step for row in wording.count_changes(self._subject)]
+        if shown := [step for step in steps[:_MOST_COUNT_ROWS] if step in self._listed]:
+            part = f"<small>the first {len(shown)} of {len(steps):,} rows</small>"
+            yield f"<section><h2>Where the count changes{part * (len(shown) < len(steps))}</h2>"
+            yield f'<div class="list searched">{self._titles()}'
+            yield from (f'<a class=row href="#r{s.index}">{self._cells(s)}</a>\n' for s in shown)
+            yield "</div></section>\n"
+
     def _featured(self) -> Iterator[str]:
         subject = self._subject
         if not (subject.step and subject.diff):
@@ -167,7 +180,8 @@ class _Page:
         if said := self._messages(subject.step):
             title = "Error" if has_stopped(subject.step) else "Messages"
             yield f"<section><h2>{title}</h2><div class=card>{said}</div></section>\n"
-        if html := self._diff(subject.diff, subject.spec, _ROOM_FOR_ONE_DIFF)[0]:
+        room = _ROOM_FOR_MATCHES if subject.search and not subject.first else _ROOM_FOR_ONE_DIFF
+        if html := self._diff(subject.diff, subject.spec, room)[0]:
             counts = self._sheet.html(stats_line(subject.diff.stats(), words=True))
             yield f"<section><h2>{self._prose(wording.diff_title(subject))}<small>{counts}</small>"
             yield f'</h2><div class="card featured">{html}</div></section>\n'
@@ -183,13 +197,16 @@ class _Page:
             notes.append(wording.left_out(plural(unlisted, "row"), subject.command_for("list")))
         yield self._notes(notes)
 
-    def _list(self) -> Iterator[str]:
-        compiles = self._subject.timeline.compiles
+    def _titles(self) -> str:
         matching = "<span class=count>matches</span><span></span>" * bool(self._subject.search)
-        yield (
+        return (
             '<div class="row titles"><span class=index>row</span><span></span><span>pass</span>'
             f"<span class=scope>scope</span><span class=stats>lines</span>{matching}</div>\n"
         )
+
+    def _list(self) -> Iterator[str]:
+        compiles = self._subject.timeline.compiles
+        yield self._titles()
         for own in compiles:
             steps = [step for step in own if step in self._listed]
             if compiles[1:] and steps:
@@ -200,7 +217,7 @@ class _Page:
                 yield self._folded(run, rows) if is_quiet and run[1:] else rows
 
     def _folded(self, run: list[Step], rows: str) -> str:
-        names = dict.fromkeys(step.name for step in run if not is_idle_wrapper(step))
+        names = dict.fromkeys(step.name for step in run)
         named = ", ".join(list(names)[:8]) + ", …" * (len(names) > 8)
         return (
             '<details class=quiet><summary class="row"><span class=index>⋯</span><span></span>'
@@ -208,9 +225,9 @@ class _Page:
             f"</summary>{rows}</details>\n"
         )
 
-    def _row(self, step: Step) -> str:
+    def _cells(self, step: Step) -> str:
         sheet, status, search = self._sheet, self._statuses[step], self._subject.search
-        stats, diff = self._diffs.get(step, (Stats(), ""))
+        stats = self._diffs[step][0] if step in self._diffs else Stats()
         scopes = step.scopes
         where = step.scope_label(scopes[0]) if len(scopes) == 1 else plural(len(scopes), "scope")
         tags = [status] * (has_stopped(step) or status is Status.UNKNOWN)
@@ -220,7 +237,8 @@ class _Page:
         cells = (
             f"<span class=index>{step.index}</span>"
             f'<span title="{status}">{sheet.html([STATUS_SIGNS[status]])}</span>'
-            f"<span class=name>{_text(step.name)}{''.join(f'<em>{w}</em>' for w in words)}</span>"
+            f"<span class=name><span>{_text(step.name)}</span>"
+            f"{''.join(f'<em>{word}</em>' for word in words)}</span>"
             f"<span class=scope>{_text(where)}</span>"
             f"<span class=stats>{sheet.html(stats_line(stats, brief=True))}</span>"
         )
@@ -230,7 +248,11 @@ class _Page:
             look = sheet.class_of(heat(row.count, search.peak))
             cells += f'<span class="count {look}">{row.count:,}</span>'
             cells += f"<span class=delta>{sheet.html(change)}</span>"
-        if not (inside := self._inside(step, diff)):
+        return cells
+
+    def _row(self, step: Step) -> str:
+        status, cells = self._statuses[step], self._cells(step)
+        if not (inside := self._inside(step, self._diffs[step][1] if step in self._diffs else "")):
             return f'<div class="row {status}" id=r{step.index}>{cells}</div>\n'
         # A link to something inside a <details> opens it.
         return (

@@ -20,16 +20,17 @@ def strip(subject: Subject, sizes: Mapping[Step, int | None], linked: Container[
     count = min(len(steps), _MOST_BARS)
     largest = max(filter(None, sizes.values()), default=1)
 
-    def bar(step: Step) -> tuple[int, float, str, str]:
+    def bar(step: Step) -> tuple[float, float, str, str]:
         """How notable it is, its height, its class and its words."""
         if has_stopped(step):
             return 3, 1.0, "stopped", str(step.verdict)
         if search:
             row = search.at(step)
-            look = "flat" if not row.count else "heat" if row.is_explained else "unsure"
+            idle = "tick" if step in sizes else "flat"
+            look = "unsure" if not row.is_explained else "heat" if row.count else idle
             look = ("up" if row.delta > 0 else "down") if row.delta else look
             words = plural(row.count, "line") + (f", {signed(row.delta)}" if row.delta else "")
-            rank = 2 if row.delta else not row.is_explained
+            rank = 2 if row.delta else 1 if not row.is_explained else 0.5 * (step in sizes)
             return rank, row.count / max(1, search.peak), look, words
         if step not in sizes:
             return 0, 0.0, "flat", "no change is shown"
@@ -49,6 +50,7 @@ def strip(subject: Subject, sizes: Mapping[Step, int | None], linked: Container[
     meaning = "lines changed at each row, on a log scale"
     if search:
         meaning = f"matching lines after each row, at most {search.peak:,}"
+        meaning += "; grey marks other changes"
     elif None in sizes.values():
         meaning += "; faint where they were not counted"
     return (

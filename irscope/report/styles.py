@@ -6,11 +6,12 @@ from itertools import groupby
 
 from rich.style import Style
 
-from irscope.render.text import Line
+from irscope.render.text import Line, plain
 from irscope.render.theme import DEFAULT, Depth, Theme, load_theme
 
 _INKS = ("muted", "accent", "border", "added", "removed", "warning", "heat_bar", "change_bar")
 _GROUNDS = ("bar", "cursor_line", "selected", "removed_line")
+_DEEPEST_HANG = 40
 _FLAGS = {
     "bold": "font-weight:600",
     "italic": "font-style:italic",
@@ -40,6 +41,12 @@ class Stylesheet:
             css = self._declarations(self._theme.style(roles))
             self._by_roles[roles] = css and self._classes.setdefault(css, f"c{len(self._classes)}")
         return self._by_roles[roles]
+
+    def hanging(self, line: Line) -> str:
+        """The class with which a line wraps to the right of its own indentation."""
+        text = plain(line)
+        css = f"--hang:{min(_DEEPEST_HANG, len(text) - len(text.lstrip(' ')) + 4)}ch"
+        return self._classes.setdefault(css, f"c{len(self._classes)}")
 
     def html(self, line: Line, tint: str = "") -> str:
         """The text must already be `visible`. The `tint` is left to the element around it."""

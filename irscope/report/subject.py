@@ -7,6 +7,7 @@ from functools import cached_property
 
 from irscope.analysis.diff import Diff
 from irscope.analysis.focus import EVERYTHING, Focus
+from irscope.analysis.query import Matcher, Mode
 from irscope.analysis.search import Search
 from irscope.compiler.identity import prefix_of
 from irscope.compiler.version import version_of
@@ -61,7 +62,17 @@ class Subject:
     def diff(self) -> Diff | None:
         if self.first and self.step:
             return Diff.between(self.first.after, self.step.after, self.focus)
-        return self.step and Diff.of_step(self.step, self.focus)
+        return Diff.of_step(self.step, self.focus) if self.step else None
+
+    @property
+    def matcher(self) -> Matcher | None:
+        return self.search.matcher if self.search else None
+
+    @property
+    def name(self) -> str:
+        """Of the dumps, or else of the compiler."""
+        paths = [path.rstrip("/") for path in self.source.request.paths[:1] if path != "-"]
+        return "".join(map(os.path.basename, paths or self._compiler_words[:1])).strip(".")
 
     def command_for(self, *words: str, focused: bool = True) -> str:
         """An irscope command on the same dumps."""
@@ -78,6 +89,13 @@ class Subject:
         source = shell_line(request.paths) or "-- COMMAND"
         source = source if len(source) <= _LONGEST_SOURCE else "SOURCE"
         return f"irscope {shell_line([*words, *given])} {source}"
+
+    @property
+    def who_command(self) -> str:
+        assert self.search
+        text, mode, any_names = self.search.query
+        flags = {Mode.LITERAL: ["-F"], Mode.REGEX: ["-E"]}.get(mode, [])
+        return self.command_for("who", "--changes", *flags, *["--any-names"] * any_names, text)
 
     @property
     def command(self) -> str:

@@ -67,11 +67,9 @@ def title(subject: Subject) -> Line:
         beginning = search.story_of(own, brief=True)[0] if own else "no matches"
         where = f"in {own.label}, " if own and timeline.compiles[1:] else ""
         return [*_asked(subject), *sentence(f": {where}{beginning}", timeline)]
-    return sentence(_verdict(subject) or f"The passes of {_program(timeline)}", timeline)
-
-
-def _program(timeline: Timeline) -> str:
-    return plural(len(timeline.compiles), "compile") if timeline.compiles[1:] else "one compile"
+    if verdict := _verdict(subject):
+        return sentence(verdict, timeline)
+    return [("The passes", ""), *[(" of ", ""), *code(subject.name)] * bool(subject.name)]
 
 
 def _asked(subject: Subject) -> Line:
@@ -104,10 +102,12 @@ def answer(subject: Subject) -> list[Line]:
     search, timeline = subject.search, subject.timeline
     if not search:
         return []
+    if not (search.story[1:] or search.matcher.is_regex or timeline.compiles[1:]):
+        return []
     mode = " (as a regex)" * search.matcher.is_regex
     stories = search.story if search.peak and timeline.compiles[1:] else ["; ".join(search.story)]
     said = [[*_asked(subject), *sentence(f"{mode}: {story}.", timeline)] for story in stories]
-    return _few(said, subject.command_for("who", search.query.text))
+    return _few(said, subject.who_command)
 
 
 def diff_title(subject: Subject) -> Line:
@@ -187,7 +187,7 @@ def statuses(subject: Subject, checkpoint: Checkpoint) -> dict[Step, Status]:
 
 def census(found: dict[Step, Status]) -> str:
     """For example "5 passes: 3 changed, 2 unchanged"."""
-    counts = Counter(status for status in found.values() if status is not Status.INPUT)
+    counts = Counter[Status](status for status in found.values() if status is not Status.INPUT)
     each = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
     return f"{plural(counts.total(), 'pass')}: {each}".rstrip(": ")
 

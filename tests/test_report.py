@@ -223,6 +223,21 @@ def test_a_diff_that_is_cut_keeps_what_was_asked_about(large):
     assert "+     %c42_i32 = arith.constant 42" in report("--grep", "constant 42", large).text
 
 
+def test_a_failures_diff_that_is_cut_keeps_the_function_that_failed(tmp_path):
+    def module(name, sizes, last=""):
+        body = "".join(f"%s{n} = tensor.splat %f : tensor<{n}xf32>\n" for n in sizes)
+        body += "".join(f"%e{n} = tensor.extract %s{n}[%i] : tensor<{n}xf32>\n" for n in sizes)
+        body += "".join(f"vector.print %e{n} : f32\n" for n in sizes)
+        return f"module @{name} {{ func.func @f(%f: f32, %i: index) {{\n{body}{last} return }} }}\n"
+
+    unbufferizable = '"my.use"(%s4) : (tensor<4xf32>) -> ()\n'
+    (tmp_path / "in.mlir").write_text(module("a", range(1, 400)) + module("b", [4], unbufferizable))
+    pipeline = "builtin.module(builtin.module(one-shot-bufferize))"
+    parsed = report(*compile_command(tmp_path / "in.mlir", pipeline, UNREGISTERED))
+    assert parsed.title.endswith("failed")
+    assert parsed.fenced("diff")[0].startswith("@@ @b › @f")
+
+
 def test_hostile_text_stays_text(tmp_path):
     source = tmp_path / "in\n```\n<b>@me.mlir"
     source.write_text(

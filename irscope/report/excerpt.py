@@ -8,6 +8,7 @@ from irscope.analysis.piece_diff import Kind
 from irscope.analysis.query import Matcher
 from irscope.ir.constants import human_size
 from irscope.ir.library import AliasNames
+from irscope.ir.node import Scope
 from irscope.ir.store import Text
 from irscope.progress import Checkpoint, paced
 from irscope.render.document import Document, Fold, Heading, Row
@@ -41,8 +42,9 @@ def excerpt(
     checkpoint: Checkpoint,
     matcher: Matcher | None = None,
     rows: range | None = None,
+    failed: Sequence[Scope] = (),
 ) -> Excerpt:
-    """In about `room` bytes. If not all of it fits, the changes that match come first."""
+    """In about `room` bytes. If not all fits, the matches come first, or else what failed."""
 
     def paint(chosen: Sequence[int]) -> tuple[Excerpt, bool]:
         legend = Legend(aliases)
@@ -51,7 +53,11 @@ def excerpt(
 
     wanted = range(len(document)) if rows is None else rows
     painted, has_fitted = paint(wanted)
-    near = [] if has_fitted or not matcher else _near_matches(document, wanted, matcher, checkpoint)
+    if has_fitted:
+        return painted
+    near = _near_matches(document, wanted, matcher, checkpoint) if matcher else []
+    if failed and not near:
+        near = [at for at in paced(wanted, checkpoint, "line") if _is_in(document, at, failed)]
     return paint(near)[0] if near else painted
 
 
@@ -106,6 +112,13 @@ def _painted(row: Row | Heading | Fold, painter: Painter) -> Painted:
     if _size(row) > LONG_LINE:
         text = [*text, (f"… ({human_size(_size(row))} in all)", "elided")]
     return Painted(row, painter.gutter(row), line_without_home(text))
+
+
+def _is_in(document: Document, at: int, scopes: Sequence[Scope]) -> bool:
+    """A fold belongs to the scope above it."""
+    row = document[at - 1] if at and isinstance(document[at], Fold) else document[at]
+    own = None if isinstance(row, Fold) else row.section.diff.pair.side.scope
+    return own is not None and any(own[: len(scope)] == scope for scope in scopes)
 
 
 def _near_matches(

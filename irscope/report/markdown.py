@@ -28,7 +28,7 @@ _LEAST_DIFF = 8000
 _DIFF_OVERHEAD = 1200  # its heading, its signs and what it left out
 _LONGEST_COMMAND = 6000
 _MOST_COUNT_ROWS = 20
-_MOST_UNFOLDED_LINES = 60
+_MOST_UNFOLDED_LINES = 120  # a longer block would bury what follows it
 _LONGEST_PASS_NAME = 72
 
 
@@ -142,7 +142,7 @@ def _diff(
     aliases, matcher = subject.timeline.library.aliases, subject.matcher
     budget = room - _DIFF_OVERHEAD
     while True:
-        shown = excerpt(document, aliases, budget, checkpoint, matcher, rows)
+        shown = excerpt(document, aliases, budget, checkpoint, matcher, rows, subject.failed_scopes)
         blocks = list(_diff_blocks(subject, shown))
         if (excess := size(_joined(blocks)) - room) <= 0 or not shown.rows:
             return blocks
@@ -151,7 +151,9 @@ def _diff(
 
 def _diff_blocks(subject: Subject, shown: Excerpt) -> Iterator[str]:
     lines = list(map(_diff_line, shown.rows))
-    if lines:
+    if len(lines) > _MOST_UNFOLDED_LINES:
+        yield from _folded(f"{len(lines):,} lines", fenced(lines, "diff"))
+    elif lines:
         yield fenced(lines, "diff")
     if shown.omitted:
         yield prose(wording.left_out(shown.omitted, subject.command_for("diff", subject.spec)))

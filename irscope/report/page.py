@@ -111,8 +111,9 @@ class _Page:
         document = document_of(diff, self._checkpoint)
         if not any(diff.stats(self._checkpoint)):
             return "", 0, False
-        aliases = subject.timeline.library.aliases
-        shown = excerpt(document, aliases, room, self._checkpoint, subject.matcher)
+        aliases, matcher = subject.timeline.library.aliases, subject.matcher
+        failed = subject.failed_scopes if spec == subject.spec else []
+        shown = excerpt(document, aliases, room, self._checkpoint, matcher, failed=failed)
         html = f"<div class=diff>{''.join(map(self._diff_row, shown.rows))}</div>"
         if shown.omitted:
             html += self._notes(

@@ -13,6 +13,7 @@ from irscope.compiler.identity import prefix_of
 from irscope.compiler.version import version_of
 from irscope.forked import may_use_both_cores
 from irscope.frontends.families import family_named
+from irscope.ir.node import Scope
 from irscope.progress import Checkpoint
 from irscope.render.document import Document
 from irscope.render.layout import Layout, lay_out
@@ -67,6 +68,10 @@ class Subject:
     @property
     def matcher(self) -> Matcher | None:
         return self.search.matcher if self.search else None
+
+    @property
+    def failed_scopes(self) -> list[Scope]:
+        return [run.scope for run in self.step.runs if run.banner.failed] if self.step else []
 
     @property
     def name(self) -> str:

@@ -1,15 +1,15 @@
 """Names the pass that last changed each line, and the one that made its op."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import partial
-from operator import or_
+from itertools import accumulate
 from typing import NamedTuple
 
 from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.lineage import How, Lineage
 from irscope.analysis.pairing import Side, pair_pieces, piece_at
-from irscope.forked import may_use_both_cores, on_both_cores
-from irscope.ir.node import Container, Piece, Scope
+from irscope.forked import if_possible, may_use_both_cores, on_both_cores
+from irscope.ir.node import Container, Piece, Scope, differing
 from irscope.ir.sequences import load_aligner
 from irscope.progress import Checkpoint, unattended
 from irscope.timeline.certainty import Certainty
@@ -17,6 +17,9 @@ from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
 
 _PIECES_WORTH_A_FORK = 50
+_LINES_WORTH_A_FORK = 20_000
+# For each line, by its place in the program: the last move to touch it, and the first.
+_Ends = dict[int, tuple[int, int]]
 _OpenLines = dict[Scope, list[tuple[int, int]]]
 
 
@@ -75,13 +78,19 @@ def blame(
     timeline.read_all(checkpoint)
     root = focus.narrow(step.after.root)
     moves = [m for m in transitions(timeline, step) if m.credit.step.index <= step.index]
-    shown = (pair.side for pair in pair_pieces(None, root))
-    sides = [side._replace(path=focus.whole_path(side.path)) for side in shown]
+    sides = [side._replace(path=focus.whole_path(side.path)) for side in _sides(root)]
+    every = range(len(moves))
     if len(sides) > _PIECES_WORTH_A_FORK and may_use_both_cores():
         load_aligner()
-        traced = or_(*on_both_cores(partial(_trace, moves), sides, checkpoint))
+        halves = on_both_cores(
+            lambda own, check: _Trace(own).follow(moves, every, check), sides, checkpoint
+        )
+        traced = halves[0] | halves[1]
+    elif 2 * root.line_count > step.after.root.line_count and may_use_both_cores():
+        # Its child traces the whole program, which is a waste where little of that is in focus.
+        traced = _Trace(sides).follow_in_halves(moves, checkpoint)
     else:
-        traced = _trace(moves, sides, checkpoint)
+        traced = _Trace(sides).follow(moves, every, checkpoint)
     credits = [Credit(step, first_seen=True)] * root.line_count
     made = {
         (at, made): moves[at].credit._replace(made=moves[made].credit)
@@ -109,43 +118,74 @@ def credits_on(
     return moved
 
 
-def _trace(
-    moves: list[Transition], sides: Sequence[Side], checkpoint: Checkpoint
-) -> dict[int, tuple[int, int]]:
-    """For each line, by its place in the program: the last move to touch it, and the first."""
-    touched: dict[int, int] = {}
-    made: dict[int, int] = {}
-    # For each piece, pairs of one of its lines and a place where that ends up.
-    open_lines = {
-        side.path: list(enumerate(range(side.line, side.line + side.piece.line_count)))
-        for side in sides
-    }
-    for at, move in reversed(list(enumerate(moves))):
-        if all(piece_at(move.old, path) is piece_at(move.new, path) for path in open_lines):
-            continue
+class _Trace:
+    """Follows lines back until each has been made."""
+
+    def __init__(self, sides: Sequence[Side]) -> None:
+        self._touched: dict[int, int] = {}
+        self._ends: _Ends = {}
+        # For each piece, pairs of one of its lines and a place where that ends up.
+        self._open = {
+            side.path: list(enumerate(range(side.line, side.line + side.piece.line_count)))
+            for side in sides
+        }
+
+    def follow(self, moves: list[Transition], span: range, checkpoint: Checkpoint) -> _Ends:
+        for at in reversed(span):
+            _, old, new = moves[at]
+            if any(piece_at(old, path) is not piece_at(new, path) for path in self._open):
+                self._step_back(moves[at], at, checkpoint)
+        return self._ends
+
+    def follow_in_halves(self, moves: list[Transition], checkpoint: Checkpoint) -> _Ends:
+        """A child takes the earlier half of the moves, and the two traces are joined."""
+        work = list(accumulate(map(_changed_lines, moves), initial=0))
+        half = bisect_left(work, work[-1] / 2) - 1
+        child, sides = None, list[Side]()
+        if half > 0 and work[-1] >= _LINES_WORTH_A_FORK:
+            load_aligner()
+            sides = _sides(moves[half - 1].new)
+            child = if_possible(lambda: _Trace(sides).follow(moves, range(half), unattended))
+        self.follow(moves, range(half if child else 0, len(moves)), checkpoint)
+        earlier = child.result(checkpoint) if child else {}
+        for side in sides:
+            for line, final in self._open.get(side.path, ()):
+                if ends := earlier.get(side.line + line):
+                    self._ends[final] = self._touched.get(final, ends[0]), ends[1]
+        return self._ends
+
+    def _step_back(self, move: Transition, at: int, checkpoint: Checkpoint) -> None:
         lineage, earlier = Lineage(move.old, move.new, checkpoint), _OpenLines()
-        for path in open_lines.keys() & lineage.by_new.keys():
+        for path in filter(self._open.__contains__, lineage.by_new):
             checkpoint(f"tracing lines back through {move.credit.step.label}")
             links = lineage.of(pair := lineage.by_new[path])
             origins, rewired = links.origins, links.alignment.rewired
             kept = earlier.setdefault(pair.old.path, []) if pair.old else []
-            for line, final in open_lines.pop(path):
+            for line, final in self._open.pop(path):
                 if origins[line] >= 0:
                     kept.append((origins[line], final))
                     if line in rewired:
-                        touched.setdefault(final, at)
+                        self._touched.setdefault(final, at)
                     continue
                 link = links.source(line)
                 if link is None or link.how is not How.MOVED:
-                    touched.setdefault(final, at)
+                    self._touched.setdefault(final, at)
                 if link is None or link.how is How.LOWERED:
-                    made[final] = at
+                    self._ends[final] = self._touched[final], at
                 else:
                     earlier.setdefault(link.side.path, []).append((link.line, final))
         for path, lines in earlier.items():
             if lines:
-                open_lines.setdefault(path, []).extend(lines)
-    return {final: (touched[final], at) for final, at in made.items()}
+                self._open.setdefault(path, []).extend(lines)
+
+
+def _sides(root: Container) -> list[Side]:
+    return [pair.side for pair in pair_pieces(None, root)]
+
+
+def _changed_lines(move: Transition) -> int:
+    pairs = differing(move.old, move.new) if move.old else []
+    return sum(new.line_count for _, new in pairs if new)
 
 
 def _braces(piece: Piece) -> Iterator[tuple[int, int]]:

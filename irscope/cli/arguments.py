@@ -3,6 +3,7 @@
 import argparse
 from argparse import ArgumentParser
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, NoReturn
 
 from irscope.errors import IrscopeError
@@ -96,6 +97,10 @@ def _show(parser: ArgumentParser) -> None:
     _flag(parser, "--locations", "include source locations")
 
 
+def _repro(parser: ArgumentParser) -> None:
+    _pass(parser, ranges=True)
+
+
 def _cfg(parser: ArgumentParser) -> None:
     _pass(parser)
     _flag(parser, "--before", "the function before the pass")
@@ -109,6 +114,15 @@ def _blame(parser: ArgumentParser) -> None:
 def _compare(parser: ArgumentParser) -> None:
     _flag(parser, "--browse", "open the two runs in the browser, at their first difference")
     _screen(parser)
+
+
+def _try(parser: ArgumentParser) -> None:
+    edit = partial(parser.add_argument, action="append", default=[])
+    edit("--skip", metavar="PASS", help="leave this pass out")
+    edit("--set", nargs=2, metavar=("PASS", "OPTION=VALUE"), help="change one of its options")
+    edit("--insert", nargs=2, metavar=("PASS", "PIPELINE"), help="run these passes after it")
+    parser.add_argument("--grep", metavar="REGEX", help="count this in both runs")
+    _query(parser)
 
 
 def _bisect(parser: ArgumentParser) -> None:
@@ -194,10 +208,15 @@ COMMANDS = {
         "a function's control-flow graph, as Graphviz DOT", "last --scope main dumps/", _cfg
     ),
     "repro": Subcommand(
-        "a file that replays one pass under --run-reproducer", "4 dumps/ > repro.mlir", _pass
+        "a file that replays passes under --run-reproducer", "4 dumps/ > repro.mlir", _repro
     ),
     "blame": Subcommand("for each line, the pass that made it", "5 dumps/", _blame),
     "compare": Subcommand("where two runs part ways", "good/ bad/", _compare),
+    "try": Subcommand(
+        "what the run would have done with its pipeline edited",
+        "--set convert-vector-to-scf full-unroll=true --grep memref.alloca run/",
+        _try,
+    ),
     "bisect": Subcommand(
         "the first pass after which a test fails", "--test '! grep -q cond_br {}' dumps/", _bisect
     ),

@@ -184,11 +184,30 @@ def test_text_that_was_in_the_input_is_not_pinned_on_the_pass_whose_diff_is_show
     assert report("--grep", "no.such.op", kept).fenced("diff") == []
 
 
-def test_a_range(kept):
+def test_a_range_and_its_reproducer(kept, tmp_path):
     parsed = report("--pass", "0..4", kept)
     assert parsed.title.startswith("## From after 0")
-    assert "- " in parsed.fenced("diff")[0]
-    assert "memref.alloca" in parsed.fenced("diff")[0]
+    assert re.search(r"(?m)^- +linalg.fill", parsed.fenced("diff")[0])
+    assert replayed(parsed, tmp_path).stdout.count(b"memref.alloca") == 4
+
+
+def test_each_compile_has_its_own_answer(split_input, tmp_path):
+    pipeline = "builtin.module(convert-linalg-to-loops)"
+    question = [
+        "--grep",
+        "memref.store",
+        *compile_command(split_input, pipeline, "--split-input-file"),
+    ]
+    assert len(re.findall(r"(?m)^`memref.store`: in compile [12]", report(*question).text)) == 2
+    assert "compile 2" in html(tmp_path, *question).text
+
+
+def test_a_scope_keeps_other_functions_out():
+    command = compile_command(CASES / "three_functions.mlir", "builtin.module(func.func(cse))")
+    first, *others = re.findall(r"func.func (?:private )?(@\w+)", command[2].read_text())
+    parsed = report("--pass", "1", "--scope", first, *command)
+    assert first in parsed.fenced("mlir")[-1]
+    assert [name in parsed.text for name in others] == [False, False]
 
 
 def test_aliases_are_explained_once(real_dumps):

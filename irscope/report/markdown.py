@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from irscope.analysis.diff import Diff
+from irscope.analysis.focus import EVERYTHING
 from irscope.analysis.piece_diff import Stats
-from irscope.compiler.repro import Reproducer, options_warning
+from irscope.compiler.repro import Reproducer
 from irscope.errors import IrscopeError
 from irscope.ir.store import decode
 from irscope.progress import Checkpoint, unattended
@@ -181,23 +182,24 @@ def _reproducer(
     """All of it or none: a part would look like the whole, and fail in some other way."""
     if step.verdict is Status.INPUT and ready is None:
         return []
-    heading, command = "### Reproducer", subject.command_for("repro", subject.spec, focused=False)
+    heading, command = (
+        "### Reproducer",
+        subject.command_for("repro", subject.spec, focus=subject.scope),
+    )
 
     def without(why: str) -> list[str]:
-        smaller = subject.command_for("reduce", subject.spec, focused=False)
+        smaller = subject.command_for("reduce", subject.spec, focus=EVERYTHING)
         said = wording.left_out(f"the reproducer, which {why}", command)
         hint = [(" For a smaller one, try ", ""), *wording.code(smaller), (".", "")]
         return [heading, prose(said + hint * (has_stopped(step) and ready is None))]
 
-    if ready is None and subject.first:
-        return without("would have to replay a range")
     try:
-        text, notes = _replay(step, room, checkpoint) if ready is None else (ready, [])
+        text, notes = _replay(subject, step, room, checkpoint) if ready is None else (ready, [])
     except IrscopeError as error:
         said = wording.sentence(f"There is none: {error}.", subject.timeline)
-        shows = subject.command_for("show", "--before", str(step.index), focused=False)
+        shows = subject.command_for("show", "--before", str(step.index), focus=EVERYTHING)
         hint = [(" For the program before it, see ", ""), *wording.code(shows), (".", "")]
-        return [heading, prose(said + hint * step.before.complete)]
+        return [heading, prose(said + hint * (step.before.complete and not subject.first))]
     if len(text) <= room and visible_lines(text) != text:
         return without("holds characters that would not survive pasting")
     public = without_home(text)
@@ -219,16 +221,18 @@ def _reproducer(
     return blocks if fits else without("is too large for an issue")
 
 
-def _replay(step: Step, room: int, checkpoint: Checkpoint) -> tuple[str, list[str]]:
+def _replay(
+    subject: Subject, step: Step, room: int, checkpoint: Checkpoint
+) -> tuple[str, list[str]]:
     """Its text and its warnings. It stops once past `room`, since weights can take gigabytes."""
-    reproducer, warnings = Reproducer.of(step), filter(None, [options_warning(step)])
+    reproducer = Reproducer.between(subject.timeline, subject.first, step, subject.scope)
     data = bytearray()
     for block in reproducer.blocks():
         checkpoint("writing the reproducer")
         data += block
         if len(data) > 4 * room:  # a character has at most four bytes
             break
-    return decode(bytes(data)), ["irscope has not run it", *warnings]
+    return decode(bytes(data)), ["irscope has not run it", *reproducer.warnings]
 
 
 def _overview(subject: Subject, checkpoint: Checkpoint) -> str:

@@ -11,6 +11,7 @@ from irscope.report.wording import code
 from irscope.timeline.step import Step
 
 _MOST_BARS = 400
+_MOST_NAMED_BARS = 12
 _LOWEST_PERCENT = 10
 
 
@@ -53,8 +54,12 @@ def strip(subject: Subject, sizes: Mapping[Step, int | None], linked: Container[
         meaning += "; grey marks other changes"
     elif None in sizes.values():
         meaning += "; faint where they were not counted"
+    axis = f"<span>{steps[0].index}</span><span>{meaning}</span><span>{steps[-1].index}</span>"
+    names = ""
+    if count <= _MOST_NAMED_BARS:
+        labels = "".join(f"<span>{escape(code(step.label, 120)[0][0])}</span>" for step in steps)
+        names, axis = f"<div class=names>{labels}</div>", f"<span></span>{meaning}<span></span>"
     return (
         f'<nav aria-label="The pipeline"><div class="bars{" few" * (count < 100)}">{bars}</div>'
-        f"<div class=axis><span>{steps[0].index}</span><span>{meaning}</span>"
-        f"<span>{steps[-1].index}</span></div></nav>\n"
+        f"{names}<div class=axis>{axis}</div></nav>\n"
     )

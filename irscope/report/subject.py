@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from irscope.analysis.diff import Diff
@@ -66,6 +66,11 @@ class Subject:
         return Diff.of_step(self.step, self.focus) if self.step else None
 
     @property
+    def scope(self) -> Focus:
+        """The focus, as far as it is whole functions."""
+        return replace(self.focus, location=None) if self.focus.symbol else EVERYTHING
+
+    @property
     def matcher(self) -> Matcher | None:
         return self.search.matcher if self.search else None
 
@@ -79,9 +84,9 @@ class Subject:
         paths = [path.rstrip("/") for path in self.source.request.paths[:1] if path != "-"]
         return "".join(map(os.path.basename, paths or self._compiler_words[:1])).strip(".")
 
-    def command_for(self, *words: str, focused: bool = True) -> str:
+    def command_for(self, *words: str, focus: Focus | None = None) -> str:
         """An irscope command on the same dumps."""
-        request, focus = self.source.request, self.focus if focused else EVERYTHING
+        request, focus = self.source.request, focus or self.focus
         is_one_of_many = self.timeline.origins[1:] and not self.timeline.compiles[1:]
         options = {
             "--compile": is_one_of_many and self.timeline.number,

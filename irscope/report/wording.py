@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 
+from irscope.analysis.focus import EVERYTHING
 from irscope.analysis.ledger import Count
 from irscope.analysis.messages import Level, diagnostics
 from irscope.analysis.status import status_in
 from irscope.progress import Checkpoint, paced
-from irscope.render.text import Line, plural, shorten, signed, visible
+from irscope.render.text import Line, plain, plural, shorten, signed, visible
 from irscope.report.privacy import without_home
 from irscope.report.subject import Subject, has_stopped
 from irscope.timeline.certainty import Certainty, Event, attribution, reservation
@@ -19,6 +21,7 @@ CODE = "code"  # the role of a name or a command in a sentence; a pass has its r
 _LONGEST_NAME = 160
 _LONGEST_SENTENCE = 600
 _MOST_SENTENCES = 8
+_SENTENCES_BYTES = 4000
 # An error's notes can hold the whole program, and a stack can have 256 frames.
 _LINES_PER_MESSAGE = {Level.CRASH: 30, Level.ERROR: 20}
 _LINES_PER_NOTE = 8
@@ -102,9 +105,9 @@ def answer(subject: Subject) -> list[Line]:
     search, timeline = subject.search, subject.timeline
     if not search:
         return []
-    if not (search.story[1:] or search.matcher.is_regex or timeline.compiles[1:]):
+    mode = " (as a regex)" * (search.matcher.is_regex and search.query.text != ".")
+    if not (search.story[1:] or mode or (search.peak and timeline.compiles[1:])):
         return []
-    mode = " (as a regex)" * search.matcher.is_regex
     stories = search.story if search.peak and timeline.compiles[1:] else ["; ".join(search.story)]
     said = [[*_asked(subject), *sentence(f"{mode}: {story}.", timeline)] for story in stories]
     return _few(said, subject.who_command)
@@ -169,10 +172,10 @@ def _rest(subject: Subject, listed: Iterable[Step]) -> Iterator[str]:
 
 
 def _few(said: list[Line], command: str) -> list[Line]:
-    if len(said) <= _MOST_SENTENCES:
-        return said
-    more = f"{len(said) - _MOST_SENTENCES:,} more like that"
-    return [*said[:_MOST_SENTENCES], left_out(more, command)]
+    sizes = accumulate(len(plain(line).encode()) for line in said[:_MOST_SENTENCES])
+    kept = sum(size <= _SENTENCES_BYTES for size in sizes)
+    more = [left_out(f"{len(said) - kept:,} more like that", command)]
+    return said[:kept] + more * (kept < len(said))
 
 
 def left_out(what: str, command: str) -> Line:
@@ -213,7 +216,7 @@ def messages(subject: Subject, step: Step) -> tuple[list[str], list[Line]]:
     if not all(said.is_placed for said in every):
         notes.append([("The dumps do not say which pass wrote these messages.", "")])
     if is_cut or start or room <= 0:
-        everything = subject.command_for("messages", focused=False)
+        everything = subject.command_for("messages", focus=EVERYTHING)
         notes.append(left_out("some of the compiler's output", everything))
     if not every and has_stopped(step):
         notes.append([("The dumps hold no message from the compiler.", "")])

@@ -100,6 +100,15 @@ def _repro(parser: ArgumentParser) -> None:
     _pass(parser, ranges=True)
 
 
+def _reduce(parser: ArgumentParser) -> None:
+    _pass(parser, ranges=True)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--grep", metavar="REGEX", help="keep that the passes introduce this, not their failure")
+    add("--test", metavar="CMD", help="keep a shell command's exit status; {} is the result's file")
+    _query(parser)
+    _timeout(parser, "give the best so far after this long (default 300)")
+
+
 def _cfg(parser: ArgumentParser) -> None:
     _pass(parser)
     _flag(parser, "--before", "the function before the pass")
@@ -191,6 +200,9 @@ COMMANDS = {
     ),
     "repro": Subcommand(
         "a file that replays passes under --run-reproducer", "4 dumps/ > repro.mlir", _repro
+    ),
+    "reduce": Subcommand(
+        "the least program and pipeline that still fail", "failed dumps/ > small.mlir", _reduce
     ),
     "blame": Subcommand("for each line, the pass that made it", "5 dumps/", _blame),
     "compare": Subcommand("where two runs part ways", "good/ bad/", _compare),

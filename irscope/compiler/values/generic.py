@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from irscope.compiler.spool import Spool
 from irscope.compiler.tool import Tool, complaint
@@ -15,8 +16,10 @@ _OP = re.compile(r'( *)(?:(%[^="]*) = )?"([^"]+)"\(([^)]*)\)')
 _LOCATION_ALIAS = re.compile(r'^(#loc\d*) = loc\("<stdin>":(\d+):', re.MULTILINE)
 _LOCATION = re.compile(r'(#loc\d*)|"<stdin>":(\d+):')
 _PUNCTUATION = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|->|[<>]=|[][<>(){},]')
+_NESTING = dict.fromkeys("<([{", 1) | dict.fromkeys(">)]}", -1)
+_NOT_ONE_MODULE = "only a program that is one module can be run"
 _SYMBOL = re.compile(r'\bsym_name = "((?:[^"\\]|\\.)*)"')
-_ENTRY_BLOCK = re.compile(r" *\^\w+\((.*)\):")
+_BLOCK = re.compile(r" *(\^\w+)(?:\((.*)\))?:(?: +//.*)?$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,7 @@ class Op:
     operands: list[Value] = field(default_factory=list)
     results: list[Value] = field(default_factory=list)
     children: list["Op"] = field(default_factory=list)
+    regions: list[list["Block"]] = field(default_factory=list)
 
     def descendants(self) -> list["Op"]:
         found, waiting = [], self.children[::-1]
@@ -42,6 +46,23 @@ class Op:
             found.append(waiting.pop())
             waiting += found[-1].children[::-1]
         return found
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    parent: Op
+    label: str = ""  # an entry block without arguments has none
+    arguments: list[Value] = field(default_factory=list)
+    ops: list[Op] = field(default_factory=list)
+
+
+class Spelling(NamedTuple):
+    """The parts of an op's text, apart from its operands, regions and types."""
+
+    results: str  # as in `%0:2`
+    successors: list[str]
+    properties: str  # as in `{value = 1}`
+    attributes: str
 
 
 class Module:
@@ -64,7 +85,10 @@ class Module:
         )
         if result.status:
             raise IrscopeError(f"{tool.path} cannot read the program:\n{complaint(result.stderr)}")
-        return cls(decode(result.stdout.read()))
+        module = cls(decode(result.stdout.read()))
+        if module.root.name != "builtin.module":
+            raise IrscopeError(_NOT_ONE_MODULE)
+        return module
 
     @property
     def functions(self) -> list[Op]:
@@ -82,9 +106,20 @@ class Module:
         return next((value or key for key, _, value in entries if key == name), "")
 
     def arguments(self, function: Op) -> list[Value]:
-        block = _ENTRY_BLOCK.match(self.lines[function.first + 1])
-        declared = (entry.partition(": ") for entry in split_list(block[1] if block else ""))
-        return [Value(name, rest.partition(" loc(")[0]) for name, _, rest in declared]
+        return function.regions[0][0].arguments
+
+    def spelling(self, op: Op) -> Spelling:
+        head = _OP.match(self.lines[op.first])
+        assert head
+        rest = self.lines[op.first][head.end() :]
+        end = self.lines[op.last].lstrip().removeprefix("})")
+        rest = rest.removesuffix("({") + end if op.regions else rest
+        rest, successors, properties = rest.rpartition(" : (")[0].strip(), "", ""
+        if rest.startswith("["):
+            successors, rest = _bracketed(rest)
+        if rest.startswith("<"):
+            properties, rest = _bracketed(rest)
+        return Spelling(head[2] or "", split_list(successors), properties, rest)
 
     def ends_block(self, op: Op) -> bool:
         return self.lines[op.last + 1].lstrip().startswith(("}", "^"))
@@ -99,33 +134,61 @@ class Module:
         return Spool([encode("\n".join(lines))])
 
     def _read(self) -> Op:
-        top = Op("", 0, 0, None)
+        top = Op("", 0, 0, None, regions=[[]])
         inside = top
         for at, line in enumerate(self.lines):
             if found := _OP.match(line):
                 inside.children.append(op := Op(found[3], at, at, inside))
+                if not (region := inside.regions[-1]):
+                    region.append(Block(inside))
+                region[-1].ops.append(op)
                 inside = op
-            elif inside is top or not line.lstrip().startswith("})"):
+            elif inside is top:
                 continue
-            if not line.endswith("({"):
+            elif not line.lstrip().startswith("})"):
+                _read_boundary(inside, line)
+                continue
+            if line.endswith("({"):
+                inside.regions.append([])
+            else:
                 inside.last = at
                 self._read_types(inside)
                 inside = inside.parent or top
-        if len(top.children) != 1 or top.children[0].name != "builtin.module":
-            raise IrscopeError("only a program that is one module can be run")
+        if len(top.children) != 1:
+            raise IrscopeError(_NOT_ONE_MODULE)
         return top.children[0]
 
     def _read_types(self, op: Op) -> None:
         head = _OP.match(self.lines[op.first])
         assert head
-        text, _, location = self.lines[op.last].rpartition(" loc(")
+        signature, _, location = self.lines[op.last].rpartition(" : (")[2].partition(" loc(")
         if found := _LOCATION.match(location):
             number = found[2] or self._aliases.get(found[1])
             op.line = int(number) - 1 if number else None
-        operand_types, result_types = split_signature("(" + text.rpartition(" : (")[2])
+        operand_types, result_types = split_signature("(" + signature)
         op.operands = list(map(Value, split_list(head[4]), operand_types))
         name = (head[2] or "").partition(":")[0]
         op.results = [Value(f"{name}#{at}", type_) for at, type_ in enumerate(result_types)]
+
+
+def _read_boundary(op: Op, line: str) -> None:
+    """Of one of its regions or blocks, if the line is one."""
+    if line.strip() == "}, {":
+        op.regions.append([])
+    elif found := _BLOCK.match(line):
+        declared = (entry.partition(": ") for entry in split_list(found[2] or ""))
+        arguments = [Value(name, rest.partition(" loc(")[0]) for name, _, rest in declared]
+        op.regions[-1].append(Block(op, found[1], arguments))
+
+
+def _bracketed(text: str) -> tuple[str, str]:
+    """What the opening bracket holds, and what follows it."""
+    depth = 0
+    for mark in _PUNCTUATION.finditer(text):
+        depth += _NESTING.get(mark[0], 0)
+        if not depth:
+            return text[1 : mark.start()], text[mark.end() :].strip()
+    return text[1:], ""
 
 
 def split_list(text: str, separator: str = ",") -> list[str]:
@@ -135,7 +198,7 @@ def split_list(text: str, separator: str = ",") -> list[str]:
         if mark[0] == separator and not depth:
             parts.append(text[start : mark.start()].strip())
             start = mark.end()
-        depth += (mark[0] in ("<", "(", "[", "{")) - (mark[0] in (">", ")", "]", "}"))
+        depth += _NESTING.get(mark[0], 0)
     return [*parts, text[start:].strip()] if text.strip() else []
 
 

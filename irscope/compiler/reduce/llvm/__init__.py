@@ -1,0 +1,1 @@
+"""Reduces LLVM IR, by driving llvm-reduce."""

@@ -1,0 +1,1 @@
+"""Reduces MLIR of any dialect, in the generic form."""

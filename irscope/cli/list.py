@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby, starmap
 
-from irscope.analysis.diff import Diff
+from irscope.analysis.diff import stats_of
 from irscope.analysis.piece_diff import Stats
 from irscope.analysis.status import status_in
 from irscope.cli.invocation import Invocation, row_json
@@ -21,10 +21,9 @@ def run(invocation: Invocation) -> int:
     timeline.read_all(invocation.checkpoint)
     with_stats = getattr(options, "stat", False)
     only_changes = getattr(options, "changed", False)
-    rows = [
-        (step, status_in(step, focus), _stats(invocation, step) if with_stats else None)
-        for step in timeline
-    ]
+    steps = timeline.steps
+    stats = stats_of(steps, focus, invocation.checkpoint) if with_stats else [None] * len(steps)
+    rows = [(step, status_in(step, focus), own) for step, own in zip(steps, stats, strict=True)]
     invocation.report_problems(timeline)
     if options.json:
         kept = (row for row in rows if not (only_changes and _is_unchanged(row)))
@@ -64,12 +63,6 @@ def _folded(rows: Iterable[_Row]) -> Iterator[list[Line]]:
             [],
             [(f"{talkative:,} with messages" if talkative else "", "muted")],
         ]
-
-
-def _stats(invocation: Invocation, step: Step) -> Stats:
-    diff = Diff.of_step(step, invocation.focus)
-    diff.align_on_both_cores()
-    return diff.stats(invocation.checkpoint)
 
 
 def _json(step: Step, status: Status, stats: Stats | None) -> dict[str, object]:

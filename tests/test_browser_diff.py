@@ -173,7 +173,8 @@ def test_copy_save_and_edit(demo, tmp_path, monkeypatch):
     demo.press("y", "Y", "W")
     line, hunk, whole = demo.copied
     assert line == "linalg.fill ins(%cst : f32) outs(%arg2 : memref<64x64xf32>)"
-    assert f"-    {line}\n+    %c1 = arith.constant 1 : index\n" in hunk
+    assert "`convert-linalg-to-loops`" in hunk
+    assert f"-     {line}\n+     %c1 = arith.constant 1 : index\n" in hunk.partition("```diff")[2]
     saved = tmp_path / "saved.mlir"
     demo.submit("S", str(saved))
     assert saved.read_text() == whole

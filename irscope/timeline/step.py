@@ -261,10 +261,19 @@ def scope_label(scope: Scope, *roots: Container) -> str:
         key = scope[depth - 1]
         ordinal = key[len(key_name(key)) + 1 :]
         is_nameless = node and not node.symbol and node.op == node.language.root_op
-        if is_nameless and depth < len(scope) and not ordinal:
-            skipping = scope[: depth - 1] + scope[depth:]
-            if not any(find(root, skipping) for root in roots):
-                continue
+        if is_nameless and depth < len(scope) and not _is_ambiguous_without(scope, depth, roots):
+            continue
         label = node.label if node else key_name(key)
         labels.append(f"{label} ({int(ordinal) + 1})" if ordinal else label)
     return " › ".join(labels) or roots[0].label
+
+
+def _is_ambiguous_without(scope: Scope, depth: int, roots: tuple[Container, ...]) -> bool:
+    """Whether the parent of that nameless module, or a nameless sibling, holds the same names."""
+    key, rest = scope[depth - 1], scope[depth:]
+    for parent in (find(root, scope[: depth - 1]) for root in roots):
+        siblings = parent.children if isinstance(parent, Container) else {}
+        twins = [own for k, own in siblings.items() if k != key and key_name(k) == key_name(key)]
+        if any(holder and find(holder, rest) for holder in (parent, *twins)):
+            return True
+    return False

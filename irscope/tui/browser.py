@@ -235,6 +235,7 @@ class Browser:
         state.timeline, state.shortener = timeline, Shortener(timeline.library.aliases)
         state.passes, state.compared, state.values = state.passes.for_another_timeline(), {}, {}
         state.passes.rebuild(timeline, Entry(selected) if selected else None, show_kept=True)
+        state.reduced = {}
         self.lanes.tool.cancel()
 
     def _follow_again(self, timeline: Timeline) -> None:

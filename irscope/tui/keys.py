@@ -13,6 +13,7 @@ from irscope.tui.actions import (
     locating,
     moving,
     pinning,
+    reporting,
     searching,
     structure,
     tools,
@@ -173,10 +174,13 @@ KEYS = {
     ],
     "Take away": [
         _key("y", "copy the line", exporting.copy_line),
-        _key("Y", "copy the hunk", exporting.copy_hunk),
+        _key("Y", "copy the hunk, as Markdown", reporting.copy_hunk),
         _key("W", "copy the whole IR", exporting.copy_program),
         _key("S", "save the IR", exporting.save),
         _key("X", "save a reproducer for this pass", exporting.save_reproducer),
+        _key("-", "reduce: the least that still fails, or matches", reporting.reduce),
+        _key("E", "copy a bug report, as Markdown", reporting.copy_report),
+        _key("#", "save every pass as one HTML page", reporting.save_page),
         _key("e", "open the IR in $EDITOR", exporting.edit),
     ],
     "Labs": [
@@ -225,6 +229,8 @@ def footer_hints(state: State) -> list[tuple[str, str]]:
     entry = state.passes.current
     hints = [("?", "help"), ("q", "quit")]
     hints += [("=", "answer"), (".", "hint")] if state.lab else [("Q", "labs")] * state.offers_labs
+    if entry and state.timeline and entry.step in state.timeline.failures:
+        hints += [("-", "reduce"), ("E", "report")]
     if state.trial:
         shown = "its own diff" if state.against_other_run else "against the original"
         hints += [("Z", "undo"), ("R", shown), ("$", "copy command")]

@@ -25,6 +25,7 @@ from irscope.tui.viewport import Viewport
 
 if TYPE_CHECKING:
     from irscope.compiler.pass_help import PassHelp
+    from irscope.compiler.reduce import Reduced
     from irscope.workspace.labs import Lab
     from irscope.workspace.trial import Trial
 
@@ -71,6 +72,7 @@ class State:
     values: dict[Step, dict[Place, list[Line]]] = field(default_factory=dict)
 
     only_count_changers: bool = False
+    reduced: dict[tuple[Step | None, Step | None], Reduced] = field(default_factory=dict)
     in_code: bool = False  # which pane has the keys
     has_moved: bool = False  # the user has chosen a pass, so we no longer choose for them
     layout: Layout = field(default_factory=Layout)

@@ -123,7 +123,7 @@ class Trial:
         kept, start = self._rows_before(start)
         steps, later = self._run(kept[-1].after, slots[start:], tool, checkpoint)
         for index, step in enumerate(steps, kept[-1].index + 1):
-            step.index, step.compile = index, self.timeline.number
+            step.index, step.compile, step.planned_at = index, self.timeline.number, None
         return replace(self.timeline, steps=(*kept, *steps)), (*self.slots[:start], *later)
 
     def _rows_before(self, start: int) -> tuple[list[Step], int]:

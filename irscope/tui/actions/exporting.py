@@ -10,7 +10,7 @@ from textwrap import dedent
 from irscope.errors import IrscopeError
 from irscope.ir.constants import human_size
 from irscope.ir.node import Container
-from irscope.ir.store import decode
+from irscope.ir.store import decode, encode
 from irscope.progress import Checkpoint
 from irscope.render.document import Document, Row
 from irscope.render.piece_lines import lines_of
@@ -49,11 +49,8 @@ def copy_rows(browser: Browser, rows: range) -> None:
         copy(browser, plural(len(code), "line"), dedent("\n".join(map(_text, code))))
 
 
-def copy_hunk(browser: Browser) -> None:
+def copy_signed_rows(browser: Browser, rows: range) -> None:
     view = browser.state.view
-    if view.row_near is None or browser.pager.puts_off(partial(copy_hunk, browser)):
-        return
-    rows = view.document.hunk_rows(view.cursor)
     unified = Document(
         view.document.blocks[
             view.document.block_at(rows.start) : view.document.block_at(rows.stop - 1) + 1
@@ -129,15 +126,16 @@ def save(browser: Browser) -> None:
         _ask_and_write(browser, _file_name(entry), partial(_program, browser, entry), caveat)
 
 
+def save_text(browser: Browser, entry: Entry, ending: str, text: str) -> None:
+    _ask_and_write(browser, _file_name(entry, ending), lambda: [encode(text)], "")
+
+
 def save_reproducer(browser: Browser) -> None:
-    from irscope.compiler.repro import Reproducer, options_warning
+    from irscope.compiler.repro import Reproducer
 
     if page := browser.state.page:
-        entry = page.spec.entry
-        blocks = Reproducer.of(entry.step).blocks
-        _ask_and_write(
-            browser, _file_name(entry, ".repro"), blocks, options_warning(entry.step) or ""
-        )
+        name, made = _file_name(page.spec.entry, ".repro"), Reproducer.of(page.spec.entry.step)
+        _ask_and_write(browser, name, made.blocks, "; ".join(made.warnings))
 
 
 def edit(browser: Browser) -> None:

@@ -1,6 +1,8 @@
 """The browser without a terminal: keys in, a screen of text out, once its workers are idle."""
 
+import sys
 import time
+import traceback
 
 from irscope.analysis.focus import Focus
 from irscope.render.text import line_width, plain
@@ -11,6 +13,11 @@ from irscope.tui.frame import compose
 from irscope.tui.state import State
 from irscope.workspace.opening import source_for
 from irscope.workspace.request import Request
+
+
+def _stacks():
+    frames = sys._current_frames().values()
+    return "".join("\n" + "".join(traceback.format_stack(frame, 8)) for frame in frames)
 
 
 class Headless:
@@ -60,7 +67,9 @@ class Headless:
                 self.text = self.draw()
                 if self.browser.lanes.is_idle:
                     return self.text
-            assert time.monotonic() < deadline, f"{wanted!r} never appeared:\n{self.text}"
+            assert time.monotonic() < deadline, (
+                f"{wanted!r} never appeared:\n{self.text}{_stacks()}"
+            )
             time.sleep(0.002)
 
     def hit(self, key):

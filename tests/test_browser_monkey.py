@@ -19,7 +19,10 @@ EDITING = ["backspace", "up", "down", "ctrl+w", "ctrl+left", "alt+d", "shift+tab
 SOURCES = {
     "labs": lambda _, rng: {"paths": [rng.choice(sorted((BUNDLED / "dumps").iterdir()))]},
     "triton": lambda *_: {"paths": [FAULTS / "attention-2.log.xz"]},
-    "llvm": lambda *_: {"paths": [FAULTS / "llvm24-changed.log.xz"]},
+    "llvm": lambda *_: {
+        "paths": [],
+        "command": (tool("clang-22"), "-O1", "-S", str(CASES / "loops.c"), "-o", os.devnull),
+    },
     "failure": lambda real, _: {"paths": [real("iree/failed.log")]},
     "two compiles": lambda real, _: {"paths": [real("triton/two.log")]},
     "before only": lambda real, _: {"paths": [real("mlir-opt-22/before.log")]},

@@ -58,7 +58,8 @@ def compose(browser: Browser, width: int, height: int) -> Frame:
     top = guarded(width, lambda: [line for bar in above for line in bar(state, width)])
     top = top[: max(1, height // 3)]
     bottom = guarded(width, lambda: bars.footer(state, width, footer_hints(state), progress))
-    bottom = bottom[-max(1, height // 6) :]
+    most = max(1, height // 6)
+    bottom = bottom[-most:] if state.prompt else bottom[:most]
     frame = Frame()
     if height >= _STRIP_FROM_HEIGHT:
         frame.strip_row = len(top)

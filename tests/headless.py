@@ -74,7 +74,7 @@ class Headless:
 
     def hit(self, key):
         name, character = {" ": "space"}.get(key, key), key if len(key) == 1 else None
-        self.browser.guarded(lambda: inputs.press(self.browser, name, character))
+        self.browser.take_input(lambda: inputs.press(self.browser, name, character))
 
     def press(self, *keys):
         """Each argument is one character, or Textual's name for a key."""
@@ -117,7 +117,7 @@ class Headless:
         return line.index(text), y
 
     def mouse(self, action, *arguments, **options):
-        self.browser.guarded(lambda: action(self.browser, self.frame, *arguments, **options))
+        self.browser.take_input(lambda: action(self.browser, self.frame, *arguments, **options))
         return self.wait()
 
     def go_to_line(self, text):

@@ -30,7 +30,7 @@ def test_word_motion(demo):
     demo.press("ctrl+left", "ctrl+left", "alt+d")
     demo.type("muli")
     demo.press("home", "ctrl+right", "alt+backspace")
-    assert demo.state.prompt.halves == ("", ".muli %a")
+    assert demo.state.dialog.prompt.halves == ("", ".muli %a")
 
 
 def test_tab_completes_ops_passes_and_paths(demo, tmp_path):
@@ -48,14 +48,14 @@ def test_tab_completes_ops_passes_and_paths(demo, tmp_path):
     (tmp_path / "a [run]" / "x.log").touch()
     demo.type(f"C{tmp_path}/a")
     demo.press("tab", "tab")
-    assert demo.state.prompt.text == f"{tmp_path}/a [run]/x.log"
+    assert demo.state.dialog.prompt.text == f"{tmp_path}/a [run]/x.log"
 
 
 def test_the_palette_finds_a_key_by_what_it_does(demo):
     demo.press("ctrl+p")
     assert "blame" not in demo.type("side by")
     demo.press("enter")
-    assert demo.state.layout.split
+    assert demo.state.display.layout.split
     demo.press("ctrl+p")
     demo.type("go pass")
     assert "go to pass (number" in demo.press("enter")

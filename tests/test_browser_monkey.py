@@ -2,12 +2,15 @@
 
 import os
 import random
+import threading
+from dataclasses import MISSING, fields
 
 import pytest
 
 from irscope.tui import inputs, mouse
 from irscope.tui.keys import ACTIONS
 from irscope.tui.panes import code
+from irscope.tui.state import State
 from irscope.workspace.labs import BUNDLED
 from tests.headless import Headless
 from tests.support import CASES, FAULTS, MATMUL, tool
@@ -43,6 +46,18 @@ def keep_harmless(prompt):
         prompt.text = prompt.text.replace("/", "").replace("~", "").replace("..", "")
 
 
+@pytest.fixture
+def only_the_ui_thread_touches_the_state(monkeypatch):
+    def guarded(self, name):
+        assert threading.current_thread() is threading.main_thread(), f"a worker read {name}"
+        return object.__getattribute__(self, name)
+
+    for part in [State, *(field.default_factory for field in fields(State))]:
+        if part is not MISSING:
+            monkeypatch.setattr(part, "__getattribute__", guarded)
+
+
+@pytest.mark.usefixtures("only_the_ui_thread_touches_the_state")
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("kind", SOURCES)
 def test_random_input(kind, seed, real_dumps, tmp_path, monkeypatch):
@@ -56,7 +71,7 @@ def test_random_input(kind, seed, real_dumps, tmp_path, monkeypatch):
         for _ in range(400):
             chance, frame = rng.random(), headless.frame
             x, y = (rng.randrange(size) for size in headless.size)
-            keep_harmless(headless.state.prompt)
+            keep_harmless(headless.state.dialog.prompt)
             if chance < 0.04:
                 headless.size = rng.choice(SIZES)
             elif chance < 0.1:

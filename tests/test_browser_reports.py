@@ -31,11 +31,11 @@ def test_with_a_search_it_keeps_the_text_and_escape_gives_the_best_so_far():
         browser.submit("/", "memref.alloca")
         browser.hit("-")
         while "lines" not in browser.browser.lanes.progress.get("tool", ""):
-            assert not browser.state.overlay, browser.draw()
+            assert not browser.state.dialog.overlay, browser.draw()
             browser.draw()
         browser.hit("escape")
         assert "so far" in browser.wait("reduced from")
-        [reduced] = browser.state.reduced.values()
+        [reduced] = browser.state.results.reduced.values()
     assert (
         b"memref.alloca" in printed_by("mlir-opt-22", "--run-reproducer", text=reduced.text).stdout
     )

@@ -94,7 +94,7 @@ def test_keys_do_not_take_the_start_of_a_page_for_all_of_it(tree, gate, keys):
             gate.set()
             browser.wait(lambda _: browser.state.page.is_whole)
             view = browser.state.view
-            return browser.state.toast, browser.copied, len(view.document), view.cursor
+            return browser.state.dialog.toast, browser.copied, len(view.document), view.cursor
 
     early, late = outcome(False), outcome(True)
     if keys[-1] == "]":

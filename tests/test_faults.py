@@ -325,8 +325,8 @@ def test_blame_against_a_run_that_shows_more():
     with Headless(FAULTS / "function-only.log") as browser:
         other = timeline_of(FAULTS / "whole.log")
         rows = compare(other, browser.state.timeline).rows
-        browser.state.compared = {row.right: row for row in rows}
-        browser.state.against_other_run = True
+        browser.state.other.rows = {row.right: row for row in rows}
+        browser.state.other.is_shown = True
         assert "1 (first seen)" in browser.press("B")
         assert "memref.global" in browser.text
 

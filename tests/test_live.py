@@ -34,7 +34,10 @@ def test_a_rerun_keeps_the_place_and_marks_what_differs(tmp_path, dump, notifica
         dump(tmp_path / "dumps", SOURCE, UNROLLED)
         browser.wait(lambda text: "no matches" in text and text.count("≠") == 3)
         assert (browser.selected, browser.state.view.top) == (4, top)
-        assert [step.index for step, row in browser.state.compared.items() if row.differs] == [4, 5]
+        assert [step.index for step, row in browser.state.other.rows.items() if row.differs] == [
+            4,
+            5,
+        ]
         assert "[against the other run]" in browser.press("R")
         assert browser.state.page.ops["memref.alloca"] == -4
 
@@ -96,7 +99,7 @@ def test_a_tree_that_is_deleted_and_recreated(tmp_path):
     tree = dump_tree(tmp_path / "dumps", SOURCE, MATMUL)
     with Headless(tree) as browser:
         shutil.rmtree(tree)
-        browser.wait(lambda _: "No such file" in browser.state.source_error)
+        browser.wait(lambda _: "No such file" in browser.state.source.error)
         assert len(browser.listed) == 5
         dump_tree(tree, SOURCE, "builtin.module(cse,sccp)")
         browser.wait(lambda text: browser.listed == ["cse", "sccp"] and "directory" not in text)
@@ -109,7 +112,7 @@ def test_a_tree_that_is_being_deleted_is_not_taken_for_a_run(tmp_path, monkeypat
         for file in sorted(tree.rglob("*.mlir"), reverse=True):
             file.unlink()
             time.sleep(0.15)
-        browser.wait(lambda _: "is empty" in browser.state.source_error)
+        browser.wait(lambda _: "is empty" in browser.state.source.error)
         assert len(browser.listed) == 5
 
 
@@ -132,7 +135,7 @@ def test_a_half_written_dump_is_not_a_deletion(tmp_path, is_tree):
 
 def test_watch_waits_for_a_source(tmp_path):
     with Headless(tmp_path / "build" / "dumps", watch=True) as browser:
-        browser.wait(lambda _: "No such file" in browser.state.source_error)
+        browser.wait(lambda _: "No such file" in browser.state.source.error)
         (tmp_path / "build").mkdir()
         dump_tree(tmp_path / "build" / "dumps", SOURCE, MATMUL)
         browser.wait("of 5 changed")

@@ -51,17 +51,16 @@ def browse(
     from irscope.render.theme import load_theme
     from irscope.tui.app import BrowserApp
     from irscope.tui.browser import Browser
-    from irscope.tui.state import Searching, State
+    from irscope.tui.state import OtherRun, Searching, State
 
-    state = State(
-        load_theme(options.theme), invocation.asked_focus, raw=options.raw, search=Searching(query)
-    )
-    state.wanted_compile = options.compile or ""
-    state.other_run, state.against_other_run = against, against is not None
+    state = State(load_theme(options.theme), invocation.asked_focus, search=Searching(query))
+    state.display.raw = options.raw
+    state.source.wanted = options.compile or ""
+    state.other = OtherRun.named(against) if against else OtherRun()
     browser = Browser(state, source)
     if prepare:
         prepare(state)
-    browser.wait_for_source(_FIRST_READ_SECONDS)
+    browser.loader.has_published.wait(_FIRST_READ_SECONDS)
     app = BrowserApp(browser)
     app.take_signals()
     gc.freeze()
@@ -74,8 +73,8 @@ def browse(
         browser.close()
     for traceback in browser.bugs.values():
         invocation.output.note(f"please report this bug:\n{traceback}")
-    if state.timeline is None and state.source_error and not source.request.watch:
-        raise IrscopeError(state.source_error)
+    if state.timeline is None and state.source.error and not source.request.watch:
+        raise IrscopeError(state.source.error)
     return app.return_code or 0
 
 

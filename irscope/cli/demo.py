@@ -31,6 +31,6 @@ def run(invocation: Invocation) -> int:
         state.offers_labs, state.lab = True, LabProgress(lab) if lab else None
         if state.lab:
             check_tools(state.lab, invocation.source)
-        state.source_title = f"lab: {lab.name}" if lab else "demo: a matmul, lowered by mlir-opt"
+        state.source.title = f"lab: {lab.name}" if lab else "demo: a matmul, lowered by mlir-opt"
 
     return browse.browse(invocation, prepare=prepare)

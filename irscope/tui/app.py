@@ -82,23 +82,25 @@ class BrowserApp(App[None], inherit_bindings=False, inherit_css=False):
         """Input is handled here, in order, so a held key costs one frame and not one each."""
         browser, frame = self.browser, self._frame
         if isinstance(event, events.Key):
-            browser.guarded(partial(inputs.press, browser, event.key, event.character))
+            browser.take_input(partial(inputs.press, browser, event.key, event.character))
         elif isinstance(event, events.Paste):
-            browser.guarded(partial(inputs.paste, browser, event.text))
+            browser.take_input(partial(inputs.paste, browser, event.text))
         elif isinstance(event, events.MouseDown):
             double = (
                 event.time - self._clicked[0] < self.CLICK_CHAIN_TIME_THRESHOLD
                 and event.y == self._clicked[1]
             )
             self._clicked = (0.0, 0) if double else (event.time, event.y)
-            browser.guarded(partial(mouse.click, browser, frame, event.x, event.y, double=double))
+            browser.take_input(
+                partial(mouse.click, browser, frame, event.x, event.y, double=double)
+            )
         elif isinstance(event, events.MouseMove) and event.button and browser.state.view.drag:
-            browser.guarded(partial(mouse.drag, browser, frame, event.x, event.y))
+            browser.take_input(partial(mouse.drag, browser, frame, event.x, event.y))
         elif isinstance(event, events.MouseUp) and browser.state.view.drag:
-            browser.guarded(partial(mouse.release, browser, frame))
+            browser.take_input(partial(mouse.release, browser, frame))
         elif isinstance(event, events.MouseScrollDown | events.MouseScrollUp):
             direction = 1 if isinstance(event, events.MouseScrollDown) else -1
-            browser.guarded(partial(mouse.wheel, browser, frame, event.x, direction))
+            browser.take_input(partial(mouse.wheel, browser, frame, event.x, direction))
         elif isinstance(event, events.MouseEvent | events.AppFocus | events.AppBlur):
             return
         else:

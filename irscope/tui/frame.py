@@ -59,14 +59,14 @@ def compose(browser: Browser, width: int, height: int) -> Frame:
     top = top[: max(1, height // 3)]
     bottom = guarded(width, lambda: bars.footer(state, width, footer_hints(state), progress))
     most = max(1, height // 6)
-    bottom = bottom[-most:] if state.prompt else bottom[:most]
+    bottom = bottom[-most:] if state.dialog.prompt else bottom[:most]
     frame = Frame()
     if height >= _STRIP_FROM_HEIGHT:
         frame.strip_row = len(top)
         top += guarded(width, lambda: [crop(strip.draw(state, width), 0, width, "")])[:1]
     room = max(1, height - len(top) - len(bottom) - 1)
     frame.body = range(len(top) + 1, len(top) + 1 + room)
-    if overlay := state.overlay:
+    if overlay := state.dialog.overlay:
         title = [(visible(overlay.title), "")]
         panes = [_Pane(width, guarded(width, lambda: [title, *overlay.draw(width, room)]), True)]
     else:
@@ -80,8 +80,10 @@ def compose(browser: Browser, width: int, height: int) -> Frame:
             row += [("│", "border")] * bool(nth) + crop(line, 0, pane.width, "")
     frame.lines = [*top, rule, *rows, *bottom][:height]
     _show_drag(state, frame, width)
-    if state.prompt:
-        frame.caret = bars.caret(frame.lines, 0 if state.prompt.is_search else len(frame.lines) - 1)
+    if state.dialog.prompt:
+        frame.caret = bars.caret(
+            frame.lines, 0 if state.dialog.prompt.is_search else len(frame.lines) - 1
+        )
     return frame
 
 
@@ -94,11 +96,13 @@ def _panes(
         left = width
     if state.in_code and width < _LIST_STAYS_FROM_WIDTH:
         left = 0
-    is_wanted = state.details
+    is_wanted = state.display.details
     if is_wanted is None:
         is_wanted = width >= _DETAILS_UNASKED_FROM_WIDTH and details.has_much_to_say(state)
-    state.shows_details = is_wanted and width >= _DETAILS_FROM_WIDTH and not state.layout.split
-    right = _DETAILS_WIDTH * state.shows_details
+    state.display.shows_details = (
+        is_wanted and width >= _DETAILS_FROM_WIDTH and not state.display.layout.split
+    )
+    right = _DETAILS_WIDTH * state.display.shows_details
     start = left + bool(left)
     centre = width - start - right - bool(right)
 

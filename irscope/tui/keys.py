@@ -80,7 +80,7 @@ def show_help(browser: Browser) -> None:
         ]
         for at in range(max(map(len, columns)))
     ]
-    browser.state.overlay = ListOverlay("help", list(map(Item, rows)))
+    browser.state.dialog.overlay = ListOverlay("help", list(map(Item, rows)))
 
 
 def show_palette(browser: Browser) -> None:
@@ -98,8 +98,8 @@ def show_palette(browser: Browser) -> None:
 
 
 def _quit(browser: Browser) -> None:
-    if browser.state.overlay:
-        browser.state.overlay = None
+    if browser.state.dialog.overlay:
+        browser.state.dialog.overlay = None
     else:
         browser.terminal.leave()
 
@@ -215,9 +215,9 @@ IN_SEARCH_BAR = {"ctrl+r", "ctrl+n"}
 
 def footer_hints(state: State) -> list[tuple[str, str]]:
     """The keys most likely to be wanted now, most useful first."""
-    if state.overlay:
-        return state.overlay.hints
-    if state.prompt:
+    if state.dialog.overlay:
+        return state.dialog.overlay.hints
+    if state.dialog.prompt:
         return [
             ("Enter", "go to the answer"),
             ("Esc", "clear"),
@@ -231,18 +231,18 @@ def footer_hints(state: State) -> list[tuple[str, str]]:
     hints += [("=", "answer"), (".", "hint")] if state.lab else [("Q", "labs")] * state.offers_labs
     if entry and state.timeline and entry.step in state.timeline.failures:
         hints += [("-", "reduce"), ("E", "report")]
-    if state.trial:
-        shown = "its own diff" if state.against_other_run else "against the original"
+    if state.other.trial:
+        shown = "its own diff" if state.other.is_shown else "against the original"
         hints += [("Z", "undo"), ("R", shown), ("$", "copy command")]
-    hints += [("P", "programs")] * (len(state.compiles) > 1)
+    hints += [("P", "programs")] * (len(state.source.compiles) > 1)
     hints += [("Enter", "unfold")] * bool(entry and entry.folded and not state.in_code)
     if state.search.result:
-        listed = "all passes" if state.only_count_changers else "only these"
+        listed = "all passes" if state.search.only_count_changers else "only these"
         hints += [("n", "next match"), ("U", listed), ("Esc", "clear")]
     else:
         hints.append(("/", "search"))
-    hints += [("M", "IR" if state.messages else "messages")] * bool(
-        state.messages or (entry and entry.step.messages)
+    hints += [("M", "IR" if state.display.messages else "messages")] * bool(
+        state.display.messages or (entry and entry.step.messages)
     )
     if state.in_code:
         return [

@@ -13,17 +13,17 @@ _ROWS_PER_NOTCH = 3
 
 def click(browser: Browser, frame: Frame, x: int, y: int, *, double: bool) -> None:
     state, row = browser.state, y - frame.body.start
-    state.toast = state.view.drag = None
-    if y == 0 and not state.prompt:
-        state.overlay = None
+    state.dialog.toast = state.view.drag = None
+    if y == 0 and not state.dialog.prompt:
+        state.dialog.overlay = None
         searching.start(browser)
-    if y == frame.strip_row and state.timeline and not state.overlay:
+    if y == frame.strip_row and state.timeline and not state.dialog.overlay:
         browser.select(strip.step_at(state, state.timeline, x, state.width))
     if y not in frame.body:
         return
-    state.prompt = None
-    if state.overlay:
-        state.overlay.point_at(x, row)
+    state.dialog.prompt = None
+    if state.dialog.overlay:
+        state.dialog.overlay.point_at(x, row)
         double = True
     elif x in frame.list_columns and state.passes.top + row < len(state.passes.entries):
         state.in_code = False
@@ -67,8 +67,8 @@ def release(browser: Browser, frame: Frame) -> None:
 
 def wheel(browser: Browser, frame: Frame, x: int, direction: int) -> None:
     state = browser.state
-    if state.overlay:
-        state.overlay.move(direction * _ROWS_PER_NOTCH)
+    if state.dialog.overlay:
+        state.dialog.overlay.move(direction * _ROWS_PER_NOTCH)
     elif x in frame.list_columns:
         moving.step(browser, direction)
     else:

@@ -1,5 +1,6 @@
 """Keeps the page in step with the selected row, and the same code in view."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -30,12 +31,15 @@ class Pager:
         self._timeline: Timeline | None = None
         self._cache = BoundedCache[PageSpec, Page](_CACHED_BLOCKS)
         self._excerpts = BoundedCache[PageSpec, Page | bool](_CACHED_EXCERPTS)
+        self._is_awaited = threading.Event()  # the user needs more than the first screen
         self._put_off: Callable[[], None] | None = None
         self.when_shown: Callable[[], object] | None = None
 
     def sync(self) -> None:
         state = self._state
         timeline, spec = state.timeline, state.page_spec()
+        is_awaited = state.in_code or state.view.pinned or self.when_shown or self._put_off
+        self._is_awaited.set() if is_awaited else self._is_awaited.clear()
         if timeline is not self._timeline:
             self._timeline, self._cache = timeline, BoundedCache(_CACHED_BLOCKS)
             self._excerpts = BoundedCache(_CACHED_EXCERPTS)
@@ -59,17 +63,11 @@ class Pager:
         checkpoint("")  # lets what is already shown be painted first
         if shown and shown.stats is not None:
             due = time.monotonic() + _SKIMMING_SECONDS
-            while time.monotonic() < due and self._is_skimming:
-                time.sleep(0.005)
+            while time.monotonic() < due and not self._is_awaited.wait(0.005):
                 checkpoint("")
         for page in self.prepare(timeline, spec, checkpoint):
             if page is not shown:
                 self._lane.deliver(partial(self._show, page))
-
-    @property
-    def _is_skimming(self) -> bool:
-        state = self._state
-        return not (state.in_code or state.view.pinned or self.when_shown or self._put_off)
 
     def prepare(self, timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint) -> Iterator[Page]:
         """The page as far as it is known, and then further. Each stage is kept."""
@@ -83,7 +81,7 @@ class Pager:
                     excerpts.put(spec, page.excerpt() or False, 1)
                 yield page
 
-    def rehearse(self, timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint) -> Stats | None:
+    def prefetch(self, timeline: Timeline, spec: PageSpec, checkpoint: Checkpoint) -> Stats | None:
         """Work out a slow page only to keep its excerpt, so that it will open in one paint."""
         excerpts, page = self._excerpts, None
         if spec.is_plain and excerpts.get(spec) is None:

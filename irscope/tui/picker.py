@@ -20,16 +20,18 @@ def pick(
 
     def change(text: str) -> None:
         names = fuzzy_matches(text, list(items))[:_MOST_OFFERED]
-        state.overlay = ListOverlay(title, [items[name] for name in names])
+        state.dialog.overlay = ListOverlay(title, [items[name] for name in names])
 
     def accept(text: str) -> None:
-        choice, state.overlay = state.overlay and state.overlay.choice(), None
+        choice, state.dialog.overlay = state.dialog.overlay and state.dialog.overlay.choice(), None
         if choice:
             choice()
         elif otherwise:
             otherwise(text)
 
-    state.prompt = Prompt(label, "", accept, change, lambda: setattr(state, "overlay", None))
+    state.dialog.prompt = Prompt(
+        label, "", accept, change, lambda: setattr(state.dialog, "overlay", None)
+    )
     change("")
 
 

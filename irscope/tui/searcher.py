@@ -36,7 +36,7 @@ class Searcher:
 
     def sync(self) -> None:
         state, searching = self._state, self._state.search
-        timeline, focus, messages = state.timeline, state.focus, state.messages
+        timeline, focus, messages = state.timeline, state.focus, state.display.messages
         query = searching.query
         if focus.location and not query.text and not messages:
             query = Query(".", Mode.REGEX)  # every line from that location

@@ -41,7 +41,10 @@ class Upkeep:
         rows = passes.entries[passes.top : passes.top + list_height]
         in_sight = [e._replace(folded=0) for e in rows]
         nearby = [spec for offset in (1, -1) if (spec := state.page_spec(offset))]
-        focus, other = state.focus, None if state.compared or state.trial else state.other_run
+        focus, other = (
+            state.focus,
+            None if state.other.rows or state.other.trial else state.other.timeline,
+        )
         is_pinned = state.view.pinned
         # Work on a preview is thrown away, and holds up the reader.
         needs_every_row = timeline is not None and (timeline.finished or passes.hide_unchanged)
@@ -54,6 +57,13 @@ class Upkeep:
         specs = {spec.entry: spec for offset in offsets if (spec := state.page_spec(offset))}
         children = [entry for entries in passes.children.values() for entry in entries]
 
+        learn = partial(passes.learn_statuses, timeline)
+        statuses, counted, count = passes.statuses.copy(), passes.stats.copy(), passes.stats.update
+        needs_help, learn_help = (
+            not state.source.pass_help,
+            partial(setattr, state.source, "pass_help"),
+        )
+
         def work(checkpoint: Checkpoint) -> None:
             def quietly(_progress: str) -> None:
                 checkpoint("")
@@ -63,33 +73,32 @@ class Upkeep:
                 return _status(entry, focus)
 
             def stats(entry: Entry) -> Stats:
-                found = self._pager.rehearse(timeline, specs[entry], quietly)
+                found = self._pager.prefetch(timeline, specs[entry], quietly)
                 return entry.diff(focus).stats(quietly) if found is None else found
 
             quietly("")
-            learn = partial(passes.learn_statuses, timeline)
-            self._fill(passes.statuses, in_sight, status, learn)
+            self._fill(statuses, in_sight, status, learn)
             neighbours = [self._pager.prepare(timeline, spec, quietly) for spec in nearby]
             for first_screen in neighbours:
                 next(first_screen, None)
             if needs_every_row:
                 timeline.read_all(checkpoint)
-                self._fill(passes.statuses, [*map(Entry, timeline), *children], status, learn)
+                self._fill(statuses, [*map(Entry, timeline), *children], status, learn)
                 self._searcher.ledger(timeline, focus, checkpoint)
             if other and timeline.finished:
                 comparison = compare(
                     counterpart_compile(timeline, other), timeline, focus, checkpoint
                 )
                 lane.deliver(partial(self._on_compared, comparison))
-            self._fill(passes.stats, specs, stats, passes.stats.update)
+            self._fill(counted, specs, stats, count)
             for spec in specs.values():
                 quietly("")
-                self._pager.rehearse(timeline, spec, quietly)
+                self._pager.prefetch(timeline, spec, quietly)
             for spec, rest in zip(nearby, neighbours, strict=True):
                 if is_pinned or not spec.is_plain:  # or else its excerpt will do
                     next(rest, None)
-            if timeline.finished and not state.pass_help:
-                lane.deliver(partial(setattr, state, "pass_help", source.pass_help()))
+            if timeline.finished and needs_help:
+                lane.deliver(partial(learn_help, source.pass_help()))
 
         lane.stream(work)
 
@@ -106,7 +115,7 @@ class Upkeep:
         try:
             for entry in entries:
                 if entry not in known:
-                    batch[entry] = find(entry)
+                    batch[entry] = known[entry] = find(entry)
                 if batch and time.monotonic() > due:
                     self._lanes.post(partial(learn, batch))
                     batch, due = {}, time.monotonic() + _BATCH_SECONDS

@@ -23,7 +23,7 @@ def _nested(names: list[str]) -> Iterator[str]:
 def choose(browser: Browser) -> None:
     """With a search, each program that has a match tells its story."""
     state, shown = browser.state, browser.state.timeline
-    compiles, query, focus = state.compiles, state.search.query, state.focus
+    compiles, query, focus = state.source.compiles, state.search.query, state.focus
     if shown is None or len(compiles) < 2:
         browser.say("this source holds one program", "muted")
         return
@@ -46,6 +46,6 @@ def choose(browser: Browser) -> None:
         return listed
 
     def show(listed: list[Item]) -> None:
-        state.overlay = ListOverlay("programs", listed, shown.number - 1)
+        state.dialog.overlay = ListOverlay("programs", listed, shown.number - 1)
 
     browser.lanes.task.run(items, show)

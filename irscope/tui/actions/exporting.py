@@ -62,24 +62,28 @@ def copy_signed_rows(browser: Browser, rows: range) -> None:
     )
 
 
-def _program(browser: Browser, entry: Entry) -> Iterable[bytes]:
-    state = browser.state
-    root: Container = entry.rewrite.after if entry.rewrite else entry.step.after.root
-    root = entry.narrowed(state.focus).narrow(root)
-    return entry.step.after.showing(root).blocks(locations=state.locations)
+def _program(browser: Browser, entry: Entry) -> Callable[[], Iterable[bytes]]:
+    focus, locations = entry.narrowed(browser.state.focus), browser.state.display.locations
+
+    def blocks() -> Iterable[bytes]:
+        root: Container = entry.rewrite.after if entry.rewrite else entry.step.after.root
+        return entry.step.after.showing(focus.narrow(root)).blocks(locations=locations)
+
+    return blocks
 
 
 def copy_program(browser: Browser) -> None:
-    def gather(entry: Entry, _checkpoint: Checkpoint) -> str:
+    def gather(blocks: Callable[[], Iterable[bytes]], _checkpoint: Checkpoint) -> str:
         text = bytearray()
-        for block in _program(browser, entry):
+        for block in blocks():
             text += block
             if len(text) > _MOST_COPIED:
                 break
         return decode(bytes(text))
 
     if entry := browser.state.passes.current:
-        browser.lanes.task.run(partial(gather, entry), partial(copy, browser, "the IR"))
+        work = partial(gather, _program(browser, entry))
+        browser.lanes.task.run(work, partial(copy, browser, "the IR"))
 
 
 def _file_name(entry: Entry, ending: str = "") -> str:
@@ -116,14 +120,14 @@ def _ask_and_write(
     def accept(path: str) -> None:
         browser.lanes.tool.run(partial(_write, os.path.expanduser(path), blocks), saved)
 
-    browser.state.prompt = Prompt("save as:", name, accept, complete=completion.paths)
+    browser.state.dialog.prompt = Prompt("save as:", name, accept, complete=completion.paths)
 
 
 def save(browser: Browser) -> None:
     if page := browser.state.page:
         entry = page.spec.entry
         caveat = "" if entry.step.complete else "the program is partial at this row"
-        _ask_and_write(browser, _file_name(entry), partial(_program, browser, entry), caveat)
+        _ask_and_write(browser, _file_name(entry), _program(browser, entry), caveat)
 
 
 def save_text(browser: Browser, entry: Entry, ending: str, text: str) -> None:
@@ -156,7 +160,5 @@ def edit(browser: Browser) -> None:
         r"n?vim?|view|nano|emacs\w*|micro|kak|less", os.path.basename(editor[0])
     )
     line = [f"+{row.side.line + row.line + 1}"] if row and takes_line and not row.is_old else []
-    work = partial(
-        _write, os.path.join(folder.name, _file_name(entry)), partial(_program, browser, entry)
-    )
+    work = partial(_write, os.path.join(folder.name, _file_name(entry)), _program(browser, entry))
     browser.lanes.tool.run(work, lambda path: browser.terminal.hand_over([*editor, *line, path]))

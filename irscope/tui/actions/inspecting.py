@@ -6,10 +6,11 @@ from functools import partial
 
 from irscope.analysis.focus import Location
 from irscope.ir.constants import FOLDED
+from irscope.ir.library import Library
 from irscope.ir.store import decode
 from irscope.ir.wiring import wire
 from irscope.progress import Checkpoint
-from irscope.render.code import highlighted, name_marks, names_in
+from irscope.render.code import Shortener, highlighted, name_marks, names_in
 from irscope.render.document import Place, Row
 from irscope.render.piece_lines import lines_of
 from irscope.render.rows import LONG_LINE
@@ -26,35 +27,34 @@ _PREVIEW_BYTES = 2048
 
 def inspect(browser: Browser, row: Row) -> None:
     text = lines_of(row.side.piece.text).text(row.line, 0, LONG_LINE)
-    if browser.state.messages:
+    if browser.state.display.messages:
         if location := Location.in_message(text):
             open_error(browser, location)
         else:
             browser.say("this line names no source location", "muted")
         return
-    width = max(10, browser.state.width - 4)
+    width, timeline = max(10, browser.state.width - 4), browser.state.timeline
 
     def gather(_checkpoint: Checkpoint) -> list[Item]:
-        return [*_long_things(browser, row, text, width), *_values(browser, row, text)]
+        assert timeline
+        return [*_long_things(timeline.library, row, text, width), *_values(browser, row, text)]
 
     def show(items: list[Item]) -> None:
         if items:
-            browser.state.overlay = ListOverlay(f"line {row.side.line + row.line + 1}", items[1:])
+            browser.state.dialog.overlay = ListOverlay(
+                f"line {row.side.line + row.line + 1}", items[1:]
+            )
         else:
             browser.say("this line has no values, aliases or folded constants", "muted")
 
     browser.lanes.task.run(gather, show)
 
 
-def _long_things(browser: Browser, row: Row, text: str, width: int) -> Iterator[Item]:
-    state, language = browser.state, row.side.piece.language
-    things = (
-        {name: text[a:b] for a, b, name in state.shortener.places(text)} if state.shortener else {}
-    )
+def _long_things(library: Library, row: Row, text: str, width: int) -> Iterator[Item]:
+    language = row.side.piece.language
+    things = {name: text[a:b] for a, b, name in Shortener(library.aliases).places(text)}
     for folded in FOLDED.finditer(text):
-        if state.timeline:
-            start = decode(state.timeline.library.constants.preview(folded[1], _PREVIEW_BYTES))
-            things[f"{folded[0]} begins"] = start
+        things[f"{folded[0]} begins"] = decode(library.constants.preview(folded[1], _PREVIEW_BYTES))
     for name, value in things.items():
         yield from (Item([]), Item([(visible(name), "title")]))
         line = highlighted(value, language)

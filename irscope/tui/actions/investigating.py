@@ -54,7 +54,7 @@ def show_history(browser: Browser) -> None:
             title, *lines = history_lines(event, browser.state.shortener)
             start = len(items) if current and event.step.index <= current.step.index else start
             items += [Item(title, partial(_go, browser, event)), *map(Item, lines), Item([])]
-        browser.state.overlay = ListOverlay("history of this line", items, start)
+        browser.state.dialog.overlay = ListOverlay("history of this line", items, start)
 
     _with_history(browser, show)
 
@@ -109,7 +109,7 @@ def chart(browser: Browser) -> None:
         ops = ops_by_dialect(browser.searcher.ledger(timeline, focus, checkpoint), checkpoint)
         return Chart(timeline.steps, ops, entry.step, browser.select)
 
-    browser.lanes.task.run(work, partial(setattr, browser.state, "overlay"))
+    browser.lanes.task.run(work, partial(setattr, browser.state.dialog, "overlay"))
 
 
 def compare_with(browser: Browser) -> None:
@@ -120,7 +120,9 @@ def compare_with(browser: Browser) -> None:
                 lambda check: load(source_for(request), check), browser.compare_with
             )
 
-    browser.state.prompt = Prompt("compare with the run in:", "", accept, complete=completion.paths)
+    browser.state.dialog.prompt = Prompt(
+        "compare with the run in:", "", accept, complete=completion.paths
+    )
 
 
 def bisect(browser: Browser) -> None:
@@ -136,7 +138,9 @@ def bisect(browser: Browser) -> None:
             work = partial(bisection.bisect, browser.state.timeline, test, browser.state.focus)
             browser.lanes.tool.run(work, show)
 
-    browser.state.prompt = Prompt("bisect with the shell test ({} is the IR file):", "", accept)
+    browser.state.dialog.prompt = Prompt(
+        "bisect with the shell test ({} is the IR file):", "", accept
+    )
 
 
 def rerun(browser: Browser) -> None:

@@ -33,7 +33,7 @@ def choose(browser: Browser) -> None:
         )
         for lab in bundled_labs()
     ]
-    browser.state.overlay = ListOverlay("labs", items)
+    browser.state.dialog.overlay = ListOverlay("labs", items)
 
 
 def _pose(browser: Browser, lab: Lab, question: int) -> None:
@@ -43,7 +43,7 @@ def _pose(browser: Browser, lab: Lab, question: int) -> None:
     browser.switch_source(
         source_for(Request((str(lab.questions[question].dumps),), mlir_opt=mlir_opt))
     )
-    browser.state.source_title = f"lab: {lab.name}"
+    browser.state.source.title = f"lab: {lab.name}"
     check_tools(browser.state.lab, browser.follower.source)
 
 
@@ -72,7 +72,7 @@ def answer(browser: Browser) -> None:
     elif progress.lab.questions[progress.question].wants_edit:
         _check_edit(browser, progress)
     elif progress.lab.questions[progress.question].wants_number:
-        browser.state.prompt = Prompt(
+        browser.state.dialog.prompt = Prompt(
             "how many?", "", lambda text: _check(browser, progress, text.strip(), text)
         )
     else:

@@ -16,7 +16,7 @@ def ask_location(browser: Browser) -> None:
     def accept(text: str) -> None:
         narrow_to(browser, Location.parse(text) if text.strip() else None)
 
-    browser.state.prompt = Prompt(
+    browser.state.dialog.prompt = Prompt(
         "only the ops from FILE:LINE:", "", accept, complete=completion.paths
     )
 
@@ -29,7 +29,7 @@ def narrow_to(
     if location is None or timeline is None:
         browser.refocus(focus)
     elif ensure_locations(browser):
-        browser.after_rerun = partial(narrow_to, browser, location, refused)
+        browser.loader.after_rerun = partial(narrow_to, browser, location, refused)
     else:
         work = partial(_checked, focus, timeline)
         browser.lanes.task.run(work, browser.refocus, refused)
@@ -51,7 +51,7 @@ def open_error(browser: Browser, location: Location) -> None:
     def refused(problem: str) -> None:
         browser.say(f"this is the op that failed; {problem}" if is_known else problem, "warning")
 
-    state.messages &= not is_known
+    state.display.messages &= not is_known
     narrow_to(browser, location, refused)
 
 

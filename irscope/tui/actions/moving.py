@@ -26,8 +26,8 @@ def step(browser: Browser, rows: int) -> None:
 
 def move(browser: Browser, rows: int, *, scroll: bool = False) -> None:
     state = browser.state
-    if state.overlay:
-        state.overlay.move(rows)
+    if state.dialog.overlay:
+        state.dialog.overlay.move(rows)
     elif state.in_code:
         state.view.move(rows, scroll=scroll)
         state.view.pinned = rows != -FAR
@@ -44,8 +44,8 @@ def page(browser: Browser, share: float) -> None:
 
 def sideways(browser: Browser, direction: int) -> None:
     state = browser.state
-    if state.overlay:
-        state.overlay.move(0, direction)
+    if state.dialog.overlay:
+        state.dialog.overlay.move(0, direction)
     else:
         state.view.column = max(0, state.view.column + direction * _COLUMNS_PER_STEP)
 
@@ -58,7 +58,11 @@ def hunk(browser: Browser, direction: int) -> None:
     """Where there are additions or removals, rewired and moved lines are passed over."""
     page, view = browser.state.page, browser.state.view
     has_edits = page and page.stats and (page.stats.added or page.stats.removed)
-    kinds = EDITS if has_edits and not browser.state.layout.full else CHANGES - {Kind.MOVED_FROM}
+    kinds = (
+        EDITS
+        if has_edits and not browser.state.display.layout.full
+        else CHANGES - {Kind.MOVED_FROM}
+    )
     row = view.document.hunk_start(view.cursor, direction, kinds) if len(view.document) else None
     if row is None and browser.pager.puts_off(partial(hunk, browser, direction)):
         return
@@ -71,8 +75,8 @@ def hunk(browser: Browser, direction: int) -> None:
 
 def enter(browser: Browser) -> None:
     state, view = browser.state, browser.state.view
-    if state.overlay:
-        choice, state.overlay = state.overlay.choice(), None
+    if state.dialog.overlay:
+        choice, state.dialog.overlay = state.dialog.overlay.choice(), None
         if choice:
             choice()
     elif not state.in_code:
@@ -131,7 +135,9 @@ def go_to(browser: Browser) -> None:
             browser.select(next(later, named[0]))
 
     names = completion.passes(browser.state.timeline)
-    browser.state.prompt = Prompt("go to pass (number, name or cse:2):", "", go, complete=names)
+    browser.state.dialog.prompt = Prompt(
+        "go to pass (number, name or cse:2):", "", go, complete=names
+    )
 
 
 def filter_list(browser: Browser) -> None:
@@ -141,7 +147,9 @@ def filter_list(browser: Browser) -> None:
 
     typed, names = browser.state.passes.filter, completion.passes(browser.state.timeline)
     clear = partial(change, "")
-    browser.state.prompt = Prompt("filter by pass:", typed, change, change, clear, complete=names)
+    browser.state.dialog.prompt = Prompt(
+        "filter by pass:", typed, change, change, clear, complete=names
+    )
 
 
 def jump_back(browser: Browser) -> None:

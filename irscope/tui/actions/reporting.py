@@ -34,13 +34,13 @@ def _subject(browser: Browser) -> Subject:
     if state.timeline is None or entry is None:
         raise IrscopeError("select a pass first")
     *first, last = sorted({state.mark or entry.step, entry.step}, key=lambda step: step.index)
-    found = None if state.messages else state.search.found_in(state.timeline)
+    found = None if state.display.messages else state.search.found_in(state.timeline)
     source, focus = browser.follower.source, entry.narrowed(state.focus)
     return Subject(state.timeline, source, next(iter(first), None), last, found, focus)
 
 
 def _reportable(browser: Browser) -> Subject:
-    if browser.state.trial:
+    if browser.state.other.trial:
         raise IrscopeError("a report names the command, which is not this edited one; $ copies it")
     return _subject(browser)
 
@@ -53,7 +53,13 @@ def copy_hunk(browser: Browser) -> None:
     if not (page and view.row_near) or browser.pager.puts_off(partial(copy_hunk, browser)):
         return
     spec, rows = page.spec, view.document.hunk_rows(view.cursor)
-    if page.is_listing or spec.against or spec.raw or spec.entry.rewrite or browser.state.trial:
+    if (
+        page.is_listing
+        or spec.against
+        or spec.raw
+        or spec.entry.rewrite
+        or browser.state.other.trial
+    ):
         exporting.copy_signed_rows(browser, rows)
     else:
         work = partial(hunk_markdown, _subject(browser), view.document, rows)
@@ -64,7 +70,7 @@ def copy_report(browser: Browser) -> None:
     from irscope.report.markdown import report_markdown
 
     subject = _reportable(browser)
-    reduced = browser.state.reduced.get((subject.first, subject.last))
+    reduced = browser.state.results.reduced.get((subject.first, subject.last))
     work = partial(report_markdown, subject, reproducer=reduced.text if reduced else None)
     browser.lanes.tool.run(work, partial(exporting.copy, browser, "a report, as Markdown"))
 
@@ -83,7 +89,9 @@ def save_page(browser: Browser) -> None:
     def accept(path: str) -> None:
         browser.lanes.tool.run(partial(write, os.path.expanduser(path)), browser.say)
 
-    browser.state.prompt = Prompt("save as:", "passes.html", accept, complete=completion.paths)
+    browser.state.dialog.prompt = Prompt(
+        "save as:", "passes.html", accept, complete=completion.paths
+    )
 
 
 def reduce(browser: Browser) -> None:
@@ -102,14 +110,14 @@ def reduce(browser: Browser) -> None:
         _reduce(browser, subject, Introduces(subject.search.query))
     else:
         label = "reduce while this shell test passes ({} is the IR file):"
-        browser.state.prompt = Prompt(label, "", accept)
+        browser.state.dialog.prompt = Prompt(label, "", accept)
 
 
 def _reduce(browser: Browser, subject: Subject, goal: Goal) -> None:
     from irscope.compiler.reduce import reduce
 
     timeline, source, last = subject.timeline, subject.source, subject.last
-    command = () if browser.state.trial else source.request.command
+    command = () if browser.state.other.trial else source.request.command
     assert last
     show = partial(_show, browser, subject, last)
 
@@ -130,7 +138,7 @@ def _show(browser: Browser, subject: Subject, last: Step, reduced: Reduced) -> N
     state = browser.state
     if state.timeline is not subject.timeline:
         return
-    state.reduced[subject.first, last] = reduced
+    state.results.reduced[subject.first, last] = reduced
 
     def report() -> None:
         state.mark = subject.first
@@ -151,4 +159,7 @@ def _show(browser: Browser, subject: Subject, last: Step, reduced: Reduced) -> N
     ]
     sizes = f"{plural(reduced.original_lines, 'line')} to {reduced.lines:,}"
     ending = f"in {plural(reduced.tests_run, 'test')}" if reduced.finished else "so far"
-    state.prompt, state.overlay = None, ListOverlay(f"reduced from {sizes} {ending}", items)
+    state.dialog.prompt, state.dialog.overlay = (
+        None,
+        ListOverlay(f"reduced from {sizes} {ending}", items),
+    )

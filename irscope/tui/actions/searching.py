@@ -22,11 +22,11 @@ def start(browser: Browser) -> None:
     was = browser.state.search.query.text
     change = partial(set_query, browser)
     accept, ops = partial(_accept, browser, was), completion.ops(browser.state.timeline)
-    browser.state.prompt = Prompt("/", "", accept, change, partial(change, ""), True, ops)
+    browser.state.dialog.prompt = Prompt("/", "", accept, change, partial(change, ""), True, ops)
 
 
 def _accept(browser: Browser, was: str, text: str) -> None:
-    if not browser.state.messages and (location := Location.in_message(text)):
+    if not browser.state.display.messages and (location := Location.in_message(text)):
         set_query(browser, "")
         narrow_to(browser, location)
     elif text or was:
@@ -40,7 +40,7 @@ def _show_answer(browser: Browser) -> None:
     if found is None or found.origin is None or entry is None:
         return
     here = found.at(entry.step)
-    if not here.delta and not (browser.state.messages and here.count):
+    if not here.delta and not (browser.state.display.messages and here.count):
         changers = (row for row in found.counts if row.delta)
         browser.select((found.origin if found.origin.delta else next(changers, found.origin)).step)
     browser.pager.when_shown = partial(_seek, browser, 1, entering=True)
@@ -102,7 +102,7 @@ def _next_pass(browser: Browser, direction: int) -> None:
     rows = [
         row
         for row in found.counts
-        if row.delta or row == found.origin or (browser.state.messages and row.count)
+        if row.delta or row == found.origin or (browser.state.display.messages and row.count)
     ]
     beyond = [
         row for row in rows[::direction] if (row.step.index - entry.step.index) * direction > 0
@@ -118,4 +118,4 @@ def list_count_changers(browser: Browser) -> None:
     state = browser.state
     if state.search.result is None:
         browser.say("press / to search first", "muted")
-    state.only_count_changers = not state.only_count_changers
+    state.search.only_count_changers = not state.search.only_count_changers

@@ -55,7 +55,7 @@ def _closing(side: Side, opening: Place) -> Place | None:
 def fold(browser: Browser) -> None:
     """The region that the cursor's line opens, or else the one that it is in."""
     state, view = browser.state, browser.state.view
-    if browser.pager.puts_off(partial(fold, browser)) or state.messages:
+    if browser.pager.puts_off(partial(fold, browser)) or state.display.messages:
         return
     state.in_code = True
     if isinstance(view.current, Fold):
@@ -78,7 +78,7 @@ def map_blocks(browser: Browser) -> None:
     if browser.pager.puts_off(partial(map_blocks, browser)):
         return
     row = state.view.row_near
-    if row is None or state.messages:
+    if row is None or state.display.messages:
         return
     cursor, title = row.place, f"blocks of {row.section.label}"
 
@@ -92,7 +92,7 @@ def map_blocks(browser: Browser) -> None:
             for at, (_, place) in enumerate(blocks)
             if place.is_old == cursor.is_old and place.line <= cursor.line
         )
-        state.overlay = ListOverlay(title, items, max(above, default=0))
+        state.dialog.overlay = ListOverlay(title, items, max(above, default=0))
 
     browser.lanes.task.run(lambda _: block_map(row.section.diff), show)
 

@@ -59,7 +59,7 @@ def values(browser: Browser) -> None:
     from irscope.render.values import probe_line
 
     state, entry = browser.state, browser.state.passes.current
-    if entry is None or state.values.pop(entry.step, None) is not None:
+    if entry is None or state.results.values.pop(entry.step, None) is not None:
         return
     step, tool = entry.step, browser.follower.source.tool("running the program")
     if state.mark and state.mark is not step:
@@ -82,7 +82,10 @@ def values(browser: Browser) -> None:
         shown, caveats = result
         browser.say(caveats or "V hides the values again", "warning" if caveats else "accent")
         if shown:
-            state.values[step], state.layout = shown, state.layout._replace(whole=True)
+            state.results.values[step], state.display.layout = (
+                shown,
+                state.display.layout._replace(whole=True),
+            )
             browser.pager.when_shown = partial(state.view.reveal, min(shown), 3)
 
     browser.lanes.tool.run(work, show)

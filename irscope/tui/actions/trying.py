@@ -40,7 +40,7 @@ class _Editor:
             raise IrscopeError("this row stands for several passes; Enter lists them")
         self.browser, self.step = browser, entry.step
         self.tool: Tool = browser.follower.source.tool("trying an edit")
-        self.trial = state.trial or Trial.of(state.timeline)
+        self.trial = state.other.trial or Trial.of(state.timeline)
 
     @property
     def positions(self) -> list[int]:
@@ -93,7 +93,7 @@ def set_option(browser: Browser) -> None:
             editor.apply(slots, f"{name} {option.strip()}", positions[0])
 
     def ask(typed: str) -> None:
-        state.prompt = Prompt(f"run {name} with:", typed, accept)
+        state.dialog.prompt = Prompt(f"run {name} with:", typed, accept)
 
     def offer(passes: dict[str, PassHelp]) -> None:
         described = passes[name].options if name in passes else dict.fromkeys(current, "")
@@ -128,11 +128,11 @@ def insert(browser: Browser) -> None:
         return completion.among(text, editor.help(checkpoint))
 
     label = f"after {editor.step.name}, run:"
-    browser.state.prompt = Prompt(label, "", accept, complete=complete)
+    browser.state.dialog.prompt = Prompt(label, "", accept, complete=complete)
 
 
 def undo(browser: Browser) -> None:
-    trial, entry = browser.state.trial, browser.state.passes.current
+    trial, entry = browser.state.other.trial, browser.state.passes.current
     if trial is None or trial.earlier is None:
         browser.say("there is no edit to undo", "muted")
         return

@@ -14,18 +14,18 @@ _MOST_DETAILS = 500
 
 
 def toggle(browser: Browser, flag: str) -> None:
-    setattr(browser.state, flag, not getattr(browser.state, flag))
+    setattr(browser.state.display, flag, not getattr(browser.state.display, flag))
 
 
 def toggle_layout(browser: Browser, flag: str) -> None:
-    layout = browser.state.layout
-    browser.state.layout = layout._replace(**{flag: not getattr(layout, flag)})
+    layout = browser.state.display.layout
+    browser.state.display.layout = layout._replace(**{flag: not getattr(layout, flag)})
 
 
 def context(browser: Browser, direction: int) -> None:
-    layout = browser.state.layout
+    layout = browser.state.display.layout
     at = max(0, min(_CONTEXTS.index(layout.context) + direction, len(_CONTEXTS) - 1))
-    browser.state.layout = layout._replace(context=_CONTEXTS[at])
+    browser.state.display.layout = layout._replace(context=_CONTEXTS[at])
     browser.say(f"context: {_CONTEXTS[at]} lines")
 
 
@@ -36,10 +36,15 @@ def hide_unchanged(browser: Browser) -> None:
 
 def locations(browser: Browser) -> None:
     state = browser.state
-    state.locations = not state.locations
+    state.display.locations = not state.display.locations
     row = state.view.row_near
     side = row.side if row else None
-    if state.locations and not ensure_locations(browser) and side and not side.piece.located:
+    if (
+        state.display.locations
+        and not ensure_locations(browser)
+        and side
+        and not side.piece.located
+    ):
         flag = side.piece.language.locations_flag
         browser.say(f"this IR has no locations; rerun the compiler with {flag}", "warning")
 
@@ -54,21 +59,21 @@ def mark(browser: Browser) -> None:
 
 
 def other_run(browser: Browser) -> None:
-    if browser.state.other_run is None:
+    if browser.state.other.timeline is None:
         browser.say(
             "there is no other run yet; rerun the compiler, or press C to name one", "muted"
         )
     else:
-        toggle(browser, "against_other_run")
+        browser.state.other.is_shown = not browser.state.other.is_shown
 
 
 def details(browser: Browser) -> None:
     lines = details_pane.draw(browser.state, min(100, browser.state.width - 1), _MOST_DETAILS)
-    browser.state.overlay = ListOverlay("details", list(map(Item, lines)))
+    browser.state.dialog.overlay = ListOverlay("details", list(map(Item, lines)))
 
 
 def toggle_details_pane(browser: Browser) -> None:
-    browser.state.details = not browser.state.shows_details
+    browser.state.display.details = not browser.state.display.shows_details
 
 
 def next_theme(browser: Browser) -> None:
@@ -89,8 +94,8 @@ def next_theme(browser: Browser) -> None:
 def clear(browser: Browser) -> None:
     """Undo one thing, the most recent kind first."""
     state, lanes = browser.state, browser.lanes
-    if state.overlay:
-        state.overlay = None
+    if state.dialog.overlay:
+        state.dialog.overlay = None
     elif not (lanes.tool.idle.is_set() and lanes.task.idle.is_set()):
         lanes.tool.cancel()
         lanes.task.cancel()
@@ -105,10 +110,5 @@ def clear(browser: Browser) -> None:
         state.passes.filter = ""
         browser.relist()
     else:
-        state.mark, state.messages, state.against_other_run, state.in_code = (
-            None,
-            False,
-            False,
-            False,
-        )
-        state.view.pinned = False
+        state.mark = None
+        state.display.messages = state.other.is_shown = state.in_code = state.view.pinned = False

@@ -48,14 +48,16 @@ def _offers(prompt: Prompt, width: int) -> Line:
 
 def search_bar(state: State, width: int) -> list[Line]:
     """Unless the terminal is wide, the answer gets a line of its own."""
-    query, prompt = state.search.query, state.prompt
+    query, prompt = state.search.query, state.dialog.prompt
     line: Line = [(" / ", "title")]
     if prompt and prompt.is_search:
         line += _typed(prompt, max(1, width - 4))
     elif query.text:
         line.append((visible(query.text), "strong"))
     elif not state.focus.location:
-        line.append((f"search the {'messages' if state.messages else 'IR'} of every pass", "muted"))
+        line.append(
+            (f"search the {'messages' if state.display.messages else 'IR'} of every pass", "muted")
+        )
     line += [(f" following {visible(state.focus.label)}", "warning")] * bool(state.focus.label)
     line += [(f" from {visible(str(state.focus.location))}", "warning")] * bool(
         state.focus.location
@@ -77,9 +79,9 @@ def search_bar(state: State, width: int) -> list[Line]:
 
 
 def _title(state: State) -> Line:
-    if not (state.timeline and state.compiles[1:]):
-        return [(visible(state.source_title)[-60:], "muted")]
-    place = f" · program {state.timeline.number} of {len(state.compiles)}"
+    if not (state.timeline and state.source.compiles[1:]):
+        return [(visible(state.source.title)[-60:], "muted")]
+    place = f" · program {state.timeline.number} of {len(state.source.compiles)}"
     return [
         (shorten(visible(state.timeline.name), max(10, state.width - 56)), "title"),
         (place, "muted"),
@@ -101,11 +103,11 @@ def _answer(state: State) -> Line:
     )
     here = found.at(entry.step).count if entry else 0
     story = found.story
-    if state.messages:
+    if state.display.messages:
         story = [f"in the messages of {plural(sum(map(bool, found.totals.counts)), 'pass')}"]
     elif len(story) > 2 or (found.origin and found.origin.delta == found.origin.count):
         story = found.ends_of_story
-    if state.compiles[1:] and not found.peak:
+    if state.source.compiles[1:] and not found.peak:
         story = ["no matches in this program; P searches the others"]
     return [
         (f"{mode} · " * bool(searching.query.text), "muted"),
@@ -126,21 +128,22 @@ def lab_bar(state: State, width: int) -> list[Line]:
 
 
 def trial_bar(state: State, width: int) -> list[Line]:
-    if state.trial is None:
+    if state.other.trial is None:
         return []
-    line = [(" ✎ trying ", "title"), (visible(" · ".join(state.trial.edits)), "strong")]
+    line = [(" ✎ trying ", "title"), (visible(" · ".join(state.other.trial.edits)), "strong")]
     return [under(fit(line, width), "bar")]
 
 
 def footer(state: State, width: int, hints: list[Hint], progress: str) -> list[Line]:
-    prompt = state.prompt
+    prompt = state.dialog.prompt
     lines = [_offers(prompt, width)] if prompt and prompt.offers else []
     if prompt and not prompt.is_search:
         label = crop([(f" {visible(prompt.label)} ", "title")], 0, width * 2 // 3)
         lines.append([*label, *_typed(prompt, max(1, width - line_width(label)))])
-    elif state.toast:
+    elif state.dialog.toast:
         lines = [
-            [(" ", ""), *line] for line in wrapped(state.toast[0], width - 2, state.toast[1])[:3]
+            [(" ", ""), *line]
+            for line in wrapped(state.dialog.toast[0], width - 2, state.dialog.toast[1])[:3]
         ]
     elif not lines:
         busy = [(f" {visible(progress)}… ", "warning")] if progress else []

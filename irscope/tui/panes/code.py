@@ -14,13 +14,13 @@ def title(state: State) -> Line:
         return []
     line = [(visible(page.title), ""), (" ", "")]
     line += stats_line(page.stats, words=True) if page.stats else []
-    modes = [page.caption, "text diff" * state.raw, "whole IR" * state.layout.whole]
+    modes = [page.caption, "text diff" * state.display.raw, "whole IR" * state.display.layout.whole]
     return line + [(f" [{mode}]", "warning") for mode in modes if mode]
 
 
 def banner(state: State, width: int, height: int) -> list[Line]:
     """The rows above the code: errors and notes."""
-    notes = [(state.source_error, "error")]
+    notes = [(state.source.error, "error")]
     if page := state.page:
         notes += [
             ("" if page.failing else page.error, "error"),
@@ -40,8 +40,8 @@ def draw(state: State, width: int, height: int) -> tuple[list[Line], list[int | 
     page, view = state.page, state.view
     lines = banner(state, width, height)
     if page is None:
-        waiting = not state.source_error and not state.timeline
-        lines += [[(f" reading {visible(state.source_title)}…", "muted")]] * waiting
+        waiting = not state.source.error and not state.timeline
+        lines += [[(f" reading {visible(state.source.title)}…", "muted")]] * waiting
         return lines, [], 0
     room = max(1, height - len(lines))
     view.height = max(1, room - 1)
@@ -65,9 +65,13 @@ def draw(state: State, width: int, height: int) -> tuple[list[Line], list[int | 
 def _breadcrumb(state: State, width: int) -> Line:
     """The function and the regions around the top row, which may have scrolled away."""
     row = next(state.view.document.code_from(state.view.top, 4), None)
-    if row is None or state.page is None or state.messages:
+    if row is None or state.page is None or state.display.messages:
         return [
-            (" M returns to the IR; Enter on a diagnostic finds its ops" * state.messages, "muted")
+            (
+                " M returns to the IR; Enter on a diagnostic finds its ops"
+                * state.display.messages,
+                "muted",
+            )
         ]
     piece, lines = row.side.piece, lines_of(row.side.piece.text)
     names = (piece.language.op_names(lines.raw(line, 0, 400)) for line in lines.enclosing(row.line))

@@ -26,8 +26,8 @@ class RowDrawer:
         found = state.search.result
         self._painter = Painter(
             len(str(page.document.last_line)),
-            state.locations,
-            state.raw,
+            state.display.locations,
+            state.display.raw,
             found.matcher if found and state.search.query.text else None,
             state.shortener,
             page.spec.messages,
@@ -38,7 +38,7 @@ class RowDrawer:
         self._drawn: dict[int, list[Line]] = {}
         self._indents: dict[int, int] = {}
         self._values = (
-            {} if page.spec.entry.is_child else state.values.get(page.spec.entry.step, {})
+            {} if page.spec.entry.is_child else state.results.values.get(page.spec.entry.step, {})
         )
         self._rows_a_line = self._share_of_spare_rows()
 
@@ -160,7 +160,7 @@ class RowDrawer:
 
     def _code(self, row: Row, is_old: bool, room: int, indent: int) -> list[Line]:
         painter, column, tint = self._painter, self._view.column, sign_of(row, is_old)[2]
-        if self._state.wrap:
+        if self._state.display.wrap:
             code = painter.code(row, is_old, 0, indent)
             return [crop(code, at, room, tint) for at in range(0, max(1, line_width(code)), room)]
         if column:

@@ -46,7 +46,7 @@ def draw(state: State, width: int, most: int) -> list[Line]:
     )
     lines += wrapped(step.nesting, width, "muted")
     lines += wrapped(page.attribution, width, "muted")
-    described = state.pass_help.get(step.name)
+    described = state.source.pass_help.get(step.name)
     lines += wrapped(described.description, width, "muted") if described else []
     ops = [(op, [_change(count)]) for op, count in (page.ops or {}).items()]
     lines += _table("ops", ops[:most], "op", width, Names(page.ops or ()), len(ops))
@@ -54,7 +54,7 @@ def draw(state: State, width: int, most: int) -> list[Line]:
     lines += _table("changed", scopes, "symbol", width, page.names, len(page.scopes))
     if step.options:
         lines += [[], [("options", "title")]]
-    differing = compared.options if (compared := state.compared.get(step)) else {}
+    differing = compared.options if (compared := state.other.rows.get(step)) else {}
     for name, value in parse_options(step.options or "").items():
         other = f", and {differing[name][0]} in the other run" if name in differing else ""
         lines += wrapped(f"{name} = {value}{other}", width, "warning" if other else "")

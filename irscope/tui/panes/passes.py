@@ -80,9 +80,9 @@ def _flags(state: State, entry: Entry) -> Line:
         flags.append((" ▸", "muted"))
     if said := step.worst_message:
         flags.append((" !", SEVERITY_ROLES[said.severity]))
-    if (compared := state.compared.get(step)) and compared.differs:
+    if (compared := state.other.rows.get(step)) and compared.differs:
         flags.append((" ≠", "warning strong"))
-    if state.trial and step in state.trial.edited_rows:
+    if state.other.trial and step in state.other.trial.edited_rows:
         flags.append((" ✎", "title"))
     if step is state.mark:
         flags.append((" ◆", "title"))
@@ -109,7 +109,7 @@ def _count(state: State, found: Search, entry: Entry) -> Count | None:
     step = entry.step
     if not entry.is_child:
         return found.at(step)
-    if state.messages:
+    if state.display.messages:
         return None
 
     def within(node: Node | None) -> int:

@@ -70,6 +70,13 @@ class Headless:
             assert time.monotonic() < deadline, (
                 f"{wanted!r} never appeared:\n{self.text}{_stacks()}"
             )
+            self._rest()
+
+    def _rest(self):
+        """Drawing without pause would keep the workers from the GIL."""
+        lanes, due = self.browser.lanes, time.monotonic() + 0.1
+        time.sleep(0.002)
+        while not (lanes.has_news or lanes.is_idle) and time.monotonic() < due:
             time.sleep(0.002)
 
     def hit(self, key):

@@ -21,9 +21,9 @@ _RAGGED = 14
 
 def fitted(line: Line, size: int, rows: int, fill: str = "") -> list[Line]:
     """Lines of exactly `size` columns: `rows` of them, or one more if trimming lists won't do."""
-    if line_width(line) <= size:
-        return [crop(line, 0, size, fill)]
     text = _by_column(line)
+    if len(text) <= size:
+        return [[*line, (" " * (size - len(text)), fill)]]
     hang = min(len(text) - len(text.lstrip(" ")) + _HANGING_INDENT, size // 4)
     ragged = min(_RAGGED, size // 3)
     further = size - hang - ragged  # what each later row is sure to hold
@@ -41,9 +41,10 @@ def fitted(line: Line, size: int, rows: int, fill: str = "") -> list[Line]:
 
 def cut(line: Line, start: int, size: int, fill: str = "") -> Line:
     """Columns from `start`, with a sign at each end that hides something."""
-    shown = crop(line, start, size, fill)
-    if line_width(line) > start + size:
-        shown = [*crop(shown, 0, size - 1), ("›", f"{fill} muted")]
+    spare = start + size - line_width(line)
+    if spare >= 0 and not start:
+        return [*line, (" " * spare, fill)]
+    shown = crop(line, start, size - (spare < 0), fill) + [("›", f"{fill} muted")] * (spare < 0)
     if start and plain(crop(line, 0, start + 1)).strip():
         shown = [("‹", f"{fill} muted"), *crop(shown, 1, size - 1)]
     return shown
@@ -80,8 +81,9 @@ def _breaks(text: str, size: int, hang: int, ragged: int) -> list[int]:
 
 
 def _marked(line: Line, roles: tuple[str, ...]) -> list[_Stretch]:
-    edges = pairwise(accumulate([width(text) for text, _ in line], initial=0))
-    return [at for at, (_, own) in zip(edges, line, strict=True) if any(r in own for r in roles)]
+    chosen = [at for at, (_, own) in enumerate(line) for role in roles if role in own]
+    edges = list(accumulate([width(text) for text, _ in line if chosen], initial=0))
+    return [(edges[at], edges[at + 1]) for at in dict.fromkeys(chosen)]
 
 
 def _kept(line: Line) -> list[_Stretch]:

@@ -85,11 +85,13 @@ class Upkeep:
                 timeline.read_all(checkpoint)
                 self._fill(statuses, [*map(Entry, timeline), *children], status, learn)
                 self._searcher.ledger(timeline, focus, checkpoint)
+            self._lanes.finish_progress("background")
             if other and timeline.finished:
                 comparison = compare(
                     counterpart_compile(timeline, other), timeline, focus, checkpoint
                 )
                 lane.deliver(partial(self._on_compared, comparison))
+                self._lanes.finish_progress("background")
             self._fill(counted, specs, stats, count)
             for spec in specs.values():
                 quietly("")

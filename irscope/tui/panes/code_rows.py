@@ -131,18 +131,19 @@ class RowDrawer:
 
     def _side(self, row: Row, at: int, is_old: bool, gutter: Line, width: int) -> list[Line]:
         tint, (side, line) = sign_of(row, is_old)[2], side_of(row, is_old)
-        margin = [(f"{_CONTINUED:>{line_width(gutter)}}", f"{tint} muted")]
-        if width >= _ARROWS_FROM_WIDTH:
-            arrows, passing = self._arrows(row, at, is_old)
-            gutter, margin = gutter + under(arrows, tint), margin + under(passing, tint)
-        room, indent = max(1, width - line_width(gutter)), self._shared_indent(at)
-        lines = [
-            [*(margin if nth else gutter), *code]
-            for nth, code in enumerate(self._code(row, is_old, room, indent))
+        numbers = line_width(gutter)
+        arrows, passing = self._arrows(row, at, is_old) if width >= _ARROWS_FROM_WIDTH else ([], [])
+        room = width - numbers - len(arrows)  # each of those parts is one column
+        if room < 2:
+            return [crop(gutter, 0, width, "")]
+        first, *rest = self._code(row, is_old, room, self._shared_indent(at))
+        margin = [(_CONTINUED.rjust(numbers), f"{tint} muted"), *under(passing, tint)]
+        notes = self._notes(Place(side.path, line, is_old), room)
+        return [
+            [*gutter, *under(arrows, tint), *first],
+            *([*margin, *code] for code in rest),
+            *([(" " * (width - room), ""), *crop(note, 0, room, "")] for note in notes),
         ]
-        if notes := self._notes(Place(side.path, line, is_old), room):
-            lines += [[(" " * line_width(gutter), ""), *note] for note in notes]
-        return [crop(line, 0, width, "") for line in lines]
 
     def _arrows(self, row: Row, at: int, is_old: bool) -> tuple[Line, Line]:
         """The loop depth and branches beside a line, and the branches that pass below it."""

@@ -29,7 +29,6 @@ def run(invocation: Invocation) -> int:
     elif options.test is not None:
         goal = ShellTest(options.test)
     first, last = invocation.timeline.span(options.step)
-    seconds = options.timeout or DEFAULT_SECONDS
     best: list[Reduced] = []
 
     def keep(better: Reduced) -> None:
@@ -44,26 +43,27 @@ def run(invocation: Invocation) -> int:
             goal,
             invocation.checkpoint,
             keep,
-            seconds,
+            options.timeout or DEFAULT_SECONDS,
             command=invocation.command,
             focus=invocation.focus,
         )
     except KeyboardInterrupt:
         for so_far in best:
-            _print(invocation, last, so_far, "interrupted, so this is the best so far")
+            _print(invocation, last, so_far)
+            invocation.output.note("interrupted, so this is the best so far")
         raise
-    _print(invocation, last, reduced, f"stopped after {seconds:g} seconds; --timeout allows more")
+    _print(invocation, last, reduced)
     return 0
 
 
-def _print(invocation: Invocation, last: Step, reduced: Reduced, if_unfinished: str) -> None:
+def _print(invocation: Invocation, last: Step, reduced: Reduced) -> None:
     output = invocation.output
     if invocation.options.json:
         keys = ("text", "pipeline", "tests_run", "finished")
         output.json(row_json(last) | {key: getattr(reduced, key) for key in keys})
     else:
         output.write([encode(reduced.text)])
-    for warning in (*reduced.warnings, *[if_unfinished] * (not reduced.finished)):
+    for warning in reduced.warnings:
         output.note(warning)
     output.note(
         f"from {plural(reduced.original_lines, 'line')} to {reduced.lines:,} in "

@@ -70,8 +70,13 @@ def reduce(
         try:
             _shrink(search, start)
         except OutOfTimeError:
-            return search.result(finished=False)
-        return search.result(finished=True)
+            return search.result(f"stopped after {seconds:g} seconds, so this is the best so far")
+        except IrscopeError as error:
+            return search.result(f"stopped early, because {error}")
+        except KeyboardInterrupt:
+            search.report()
+            raise
+        return search.result()
 
 
 def _working(starts: Starts, check: Callable[[Start], Kept]) -> tuple[Start, Kept, float]:

@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from itertools import islice
 from threading import Event
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from irscope.compiler.process import TimedOutError
 from irscope.compiler.reduce.driver import Case, Start
@@ -46,11 +46,12 @@ class Reduced:
     finished: bool = False  # no cut is left to try
 
 
-class Trial:
+class Trial(NamedTuple):
     """One test, on another thread."""
 
-    def __init__(self, case: Case, future: Future[bool], unwanted: Event) -> None:
-        self.case, self.future, self.unwanted = case, future, unwanted
+    case: Case
+    future: Future[bool]
+    unwanted: Event
 
 
 class Search:
@@ -102,11 +103,12 @@ class Search:
             f"{self.activity}: {self._reported.lines:,} lines after {self._tests_run:,} tests"
         )
         if time.monotonic() > self._report_due:
-            self._report()
+            self.report()
 
-    def result(self, *, finished: bool) -> Reduced:
-        self._report()
-        return replace(self._reported, tests_run=self._tests_run, finished=finished)
+    def result(self, why_stopped: str = "") -> Reduced:
+        self.report()
+        best = replace(self._reported, tests_run=self._tests_run, finished=not why_stopped)
+        return replace(best, warnings=(*best.warnings, why_stopped)) if why_stopped else best
 
     def minimize(
         self,
@@ -120,7 +122,7 @@ class Search:
 
         def attempts(start: int) -> Iterator[tuple[tuple[int, dict[Item, Way]], Case]]:
             for at in range(start, len(left), size):
-                offered = set[Case | None]([None])
+                offered = set[Case]()
                 for way in ways:
                     self.checkpoint()
                     more = removed | dict.fromkeys(left[at : at + size], way)
@@ -186,7 +188,8 @@ class Search:
 
         return in_time
 
-    def _report(self) -> None:
+    def report(self) -> None:
+        """Give `on_better` the best so far, if it has not had that."""
         if self.best is self._reported_case:
             return
         started = time.monotonic()

@@ -40,6 +40,8 @@ def llvm_starts(
     generating = [step for step in steps if _is_code_generator(step)]
     if generating and rows[-1].index >= generating[0].index:
         return [partial(_llc, command, generating, rows, keeps_failure=keeps_failure)]
+    # A range holds many passes that do nothing, and printers that no pipeline can name.
+    rows = [step for step in rows if step.status is not Status.UNCHANGED] or rows[-1:]
     return _opt(command, steps[0], rows, checkpoint, keeps_failure=keeps_failure)
 
 

@@ -68,8 +68,21 @@ def results(graph: Graph) -> Iterator[Cut]:
 
 def arguments(graph: Graph) -> Iterator[Cut]:
     """Each with the operands that calls and branches pass to it."""
+    for op in graph.ops:
+        if signature := graph.signature(op):
+            count = len(signature.inputs)
+            calls = [call for call in _calls(graph, op) if len(call.operands) >= count]
+            declared = graph.values[op.regions[0][0]] if op.regions[0] else []
+            for at in range(count):
+                yield (
+                    Edit(Action.DROP_INPUT, op, at),
+                    *(Edit(Action.DROP, value) for value in declared[at : at + 1]),
+                    *(Edit(Action.DROP_OPERAND, c, len(c.operands) - count + at) for c in calls),
+                )
     for block, entry in graph.entry.items():
-        passing = list(_passing(graph, block, entry)) if block.arguments else []
+        if not block.arguments or (block is entry and graph.signature(block.parent)):
+            continue
+        passing = list(_passing(graph, block, entry))
         for value in graph.values[block]:
             passed = (Edit(Action.DROP_OPERAND, op, start + value.index) for op, start in passing)
             yield Edit(Action.DROP, value), *passed
@@ -131,8 +144,7 @@ def _passing(graph: Graph, block: Block, entry: Block) -> Iterator[tuple[Op, int
     """The ops that give the block its arguments, and where those begin among their operands."""
     count = len(block.arguments)
     if block is entry:
-        givers = _calls(graph, block.parent) if graph.signature(block.parent) else [block.parent]
-        yield from ((op, len(op.operands) - count) for op in givers if len(op.operands) >= count)
+        yield block.parent, len(block.parent.operands) - count
         return
     [region] = [region for region in block.parent.regions if region and region[0] is entry]
     for branch in (other.ops[-1] for other in region if other.ops):

@@ -13,7 +13,8 @@ class Action(Enum):
     JOIN = auto()  # a block continues the one above it
     EMPTY_REGION = auto()
     DROP_OPERAND = auto()
-    DROP_RETURNED = auto()  # from a function's type
+    DROP_INPUT = auto()  # from a function's type
+    DROP_RETURNED = auto()
     DROP_ATTRIBUTE = auto()
     ZERO_ATTRIBUTE = auto()
 

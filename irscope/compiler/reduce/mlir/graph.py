@@ -86,8 +86,8 @@ class Graph:
         return text in self.module.lines[op.first] or text in self.module.lines[op.last]
 
     def signature(self, op: Op) -> Signature | None:
-        """If it is a function with a body."""
-        has_one = op.regions and op.regions[0] and self.says(op, FUNCTION_TYPE)
+        """If it is a function."""
+        has_one = op.regions and self.says(op, FUNCTION_TYPE)
         text = self.attributes(op).get(FUNCTION_TYPE) if has_one else None
         return Signature.parse(text) if text else None
 

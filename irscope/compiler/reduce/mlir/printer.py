@@ -139,8 +139,7 @@ class _Printer:
 
     def _of_function(self, op: Op, signature: Signature, parts: _Parts) -> dict[str, str]:
         graph, rewiring = self._graph, self._rewiring
-        lost = {value.index for value in graph.values[op.regions[0][0]] if value in rewiring.gone}
-        unreturned = parts.get(Action.DROP_RETURNED, ())
+        lost, unreturned = parts.get(Action.DROP_INPUT, ()), parts.get(Action.DROP_RETURNED, ())
         added = [value.type for value in rewiring.arguments.get(op, ())]
         inputs, results = _less(signature.inputs, lost), _less(signature.results, unreturned)
         old = graph.attributes(op)

@@ -57,7 +57,7 @@ def _of_compile(timeline: Timeline, last: Step) -> Reproducer:
     """For a crash in a pass that no dump names, or a failure that needs the passes before it."""
     first = timeline.steps[0]
     program = first.after if first.verdict is Status.INPUT else input_of(first)
-    why = "names no pass" if last.name == UNKNOWN_PASS else "does not fail by itself"
+    why = "names no pass" if last.name == UNKNOWN_PASS else "cannot be made to fail alone"
     warning = f"row {last.index} {why}, so this began with the input and the whole pipeline"
     return Reproducer(program, timeline.origins[last.compile - 1].pipeline, [warning])
 

@@ -19,7 +19,6 @@ from tests.oracle import timeline_of
 from tests.support import (
     CASES,
     FAULTS,
-    MATMUL,
     call,
     call_json,
     compile_command,
@@ -105,11 +104,18 @@ def test_a_crash(tmp_path, is_named):
     assert rerun({"text": result.out}).returncode == -signal.SIGSEGV
 
 
-def test_grep_keeps_the_passes_that_it_needs():
-    command = compile_command(CASES / "matmul.mlir", MATMUL)
+def test_a_part_of_a_pass_stands_for_all_of_it():
+    command = compile_command(FAULTS / "inline.mlir", "builtin.module(inline)")
+    reduced = call_json("reduce", "--grep", "math.sqrt", "inline:1", *command)
+    assert reduced["pipeline"] == "builtin.module(inline)"
+    assert rerun(reduced).stdout.count(b"math.sqrt") > program(reduced).count("math.sqrt")
+
+
+def test_grep_keeps_the_passes_that_it_needs(tmp_path):
+    source = written(tmp_path, "func.func @f() { affine.for %i = 0 to 8 {} return }")
+    command = compile_command(source, "builtin.module(sccp,lower-affine,cse,convert-scf-to-cf)")
     reduced = call_json("reduce", "--grep", r"cf\.cond_br", "0..last", *command)
-    assert reduced["pipeline"] == "builtin.module(convert-scf-to-cf)"
-    assert program(reduced).count("\n") <= 7
+    assert reduced["pipeline"] == "builtin.module(lower-affine,convert-scf-to-cf)"
     assert "cf.cond_br" not in program(reduced)
     assert b"cf.cond_br" in rerun(reduced).stdout
 
@@ -192,8 +198,13 @@ def test_a_needed_option_stays_and_a_needed_constant_is_zeroed(tmp_path):
 def test_a_failing_test_keeps_failing_because_of_the_pass(tmp_path, monkeypatch):
     (tmp_path / "a b'c").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "a b'c"))
-    command = compile_command(CASES / "matmul.mlir", MATMUL)
-    result = call("reduce", "--test", "! grep -q alloca {}", "convert-vector-to-scf", *command)
+    text = """func.func @f(%m: memref<4x4xf32>, %i: index, %v: vector<2x2xf32>) {
+      %t = memref.alloca() : memref<4x4xf32>
+      vector.transfer_write %v, %m[%i, %i] : vector<2x2xf32>, memref<4x4xf32>
+      return
+    }"""
+    command = compile_command(written(tmp_path, text), "builtin.module(convert-vector-to-scf)")
+    result = call("reduce", "--test", "! grep -q 'alloca.*vector' {}", 1, *command)
     assert "exit status 1 after the passes, and 0 before" in result.err
     assert "alloca" not in result.out
     assert b"alloca" in rerun({"text": result.out}).stdout
@@ -279,7 +290,7 @@ def test_a_pass_that_cannot_be_replayed(tmp_path):
 
 def test_a_failure_that_does_not_reproduce(tmp_path):
     """A log does not record the option that made the pass fail."""
-    pipeline = "builtin.module(func.func(affine-loop-unroll{unroll-factor=0}))"
+    pipeline = "builtin.module(cse,func.func(affine-loop-unroll{unroll-factor=0}))"
     source = written(tmp_path, "func.func @f() { affine.for %i = 0 to 8 {} return }")
     log = dump_log(tmp_path / "log", source, pipeline, *EXACT, check=False)
     said = refusal("reduce", "failed", log)

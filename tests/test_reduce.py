@@ -55,7 +55,7 @@ def failure(tmp_path_factory):
 
 def test_a_buried_failure():
     command = compile_command(FAULTS / "buried.mlir", PIPELINE)
-    reduced = call_json("reduce", "0..failed", *command)
+    reduced = call_json("reduce", "failed", *command)
     assert reduced["pipeline"] == "builtin.module(one-shot-bufferize)"
     assert reduced["finished"]
     assert reduced["text"].count("\n") <= 17
@@ -113,7 +113,9 @@ def test_a_part_of_a_pass_stands_for_all_of_it():
 
 def test_grep_keeps_the_passes_that_it_needs(tmp_path):
     source = written(tmp_path, "func.func @f() { affine.for %i = 0 to 8 {} return }")
-    command = compile_command(source, "builtin.module(sccp,lower-affine,cse,convert-scf-to-cf)")
+    command = compile_command(
+        source, "builtin.module(symbol-dce,lower-affine,strip-debuginfo,convert-scf-to-cf)"
+    )
     reduced = call_json("reduce", "--grep", r"cf\.cond_br", "0..last", *command)
     assert reduced["pipeline"] == "builtin.module(lower-affine,convert-scf-to-cf)"
     assert "cf.cond_br" not in program(reduced)

@@ -11,6 +11,7 @@ from irscope.tui.panes import bars, code, details, passes, strip
 from irscope.tui.state import State
 
 _DETAILS_FROM_WIDTH = 150
+_DETAILS_UNASKED_FROM_WIDTH = 190  # which leaves the code 100 columns
 _DETAILS_WIDTH = 36
 _BOTH_PANES_FROM_WIDTH = 60
 _LIST_STAYS_FROM_WIDTH = 100  # below this, the diff takes the whole width when it has the keys
@@ -53,17 +54,19 @@ def compose(browser: Browser, width: int, height: int) -> Frame:
 
     state, browser.state.width = browser.state, width
     progress = next(filter(None, browser.lanes.progress.values()), "")
-    top = guarded(width, lambda: bars.search_bar(state, width) + bars.lab_bar(state, width))
+    above = (bars.search_bar, bars.trial_bar, bars.lab_bar)
+    top = guarded(width, lambda: [line for bar in above for line in bar(state, width)])
     top = top[: max(1, height // 3)]
     bottom = guarded(width, lambda: bars.footer(state, width, footer_hints(state), progress))
-    bottom = bottom[-max(1, height // 6) :]
+    most = max(1, height // 6)
+    bottom = bottom[-most:] if state.dialog.prompt else bottom[:most]
     frame = Frame()
     if height >= _STRIP_FROM_HEIGHT:
         frame.strip_row = len(top)
         top += guarded(width, lambda: [crop(strip.draw(state, width), 0, width, "")])[:1]
     room = max(1, height - len(top) - len(bottom) - 1)
     frame.body = range(len(top) + 1, len(top) + 1 + room)
-    if overlay := state.overlay:
+    if overlay := state.dialog.overlay:
         title = [(visible(overlay.title), "")]
         panes = [_Pane(width, guarded(width, lambda: [title, *overlay.draw(width, room)]), True)]
     else:
@@ -77,8 +80,10 @@ def compose(browser: Browser, width: int, height: int) -> Frame:
             row += [("│", "border")] * bool(nth) + crop(line, 0, pane.width, "")
     frame.lines = [*top, rule, *rows, *bottom][:height]
     _show_drag(state, frame, width)
-    if state.prompt:
-        frame.caret = bars.caret(frame.lines, 0 if state.prompt.is_search else len(frame.lines) - 1)
+    if state.dialog.prompt:
+        frame.caret = bars.caret(
+            frame.lines, 0 if state.dialog.prompt.is_search else len(frame.lines) - 1
+        )
     return frame
 
 
@@ -91,12 +96,13 @@ def _panes(
         left = width
     if state.in_code and width < _LIST_STAYS_FROM_WIDTH:
         left = 0
-    state.shows_details = (
-        width >= _DETAILS_FROM_WIDTH
-        and not state.layout.split
-        and (details.has_much_to_say(state) if state.details is None else state.details)
+    is_wanted = state.display.details
+    if is_wanted is None:
+        is_wanted = width >= _DETAILS_UNASKED_FROM_WIDTH and details.has_much_to_say(state)
+    state.display.shows_details = (
+        is_wanted and width >= _DETAILS_FROM_WIDTH and not state.display.layout.split
     )
-    right = _DETAILS_WIDTH * state.shows_details
+    right = _DETAILS_WIDTH * state.display.shows_details
     start = left + bool(left)
     centre = width - start - right - bool(right)
 

@@ -13,9 +13,11 @@ from irscope.tui.actions import (
     locating,
     moving,
     pinning,
+    reporting,
     searching,
     structure,
     tools,
+    trying,
     viewing,
 )
 from irscope.tui.browser import Browser
@@ -78,7 +80,7 @@ def show_help(browser: Browser) -> None:
         ]
         for at in range(max(map(len, columns)))
     ]
-    browser.state.overlay = ListOverlay("help", list(map(Item, rows)))
+    browser.state.dialog.overlay = ListOverlay("help", list(map(Item, rows)))
 
 
 def show_palette(browser: Browser) -> None:
@@ -96,8 +98,8 @@ def show_palette(browser: Browser) -> None:
 
 
 def _quit(browser: Browser) -> None:
-    if browser.state.overlay:
-        browser.state.overlay = None
+    if browser.state.dialog.overlay:
+        browser.state.dialog.overlay = None
     else:
         browser.terminal.leave()
 
@@ -162,12 +164,23 @@ KEYS = {
         _key("R", "diff against the run before, or the other run", viewing.other_run),
         _key("C", "compare with another run", investigating.compare_with),
     ],
+    "Try": [
+        _key("x", "try without this pass", trying.skip),
+        _key("O", "try this pass with another option", trying.set_option),
+        _key("A", "try another pass after this one", trying.insert),
+        _pair("> <", "try this pass later, or earlier", trying.move),
+        _key("Z", "undo the last edit", trying.undo),
+        _key("$", "copy the pipeline as a command line", trying.copy_command),
+    ],
     "Take away": [
         _key("y", "copy the line", exporting.copy_line),
-        _key("Y", "copy the hunk", exporting.copy_hunk),
+        _key("Y", "copy the hunk, as Markdown", reporting.copy_hunk),
         _key("W", "copy the whole IR", exporting.copy_program),
         _key("S", "save the IR", exporting.save),
         _key("X", "save a reproducer for this pass", exporting.save_reproducer),
+        _key("-", "reduce: the least that still fails, or matches", reporting.reduce),
+        _key("E", "copy a bug report, as Markdown", reporting.copy_report),
+        _key("#", "save every pass as one HTML page", reporting.save_page),
         _key("e", "open the IR in $EDITOR", exporting.edit),
     ],
     "Labs": [
@@ -185,7 +198,8 @@ KEYS = {
 }
 SIGNS = {
     "● · ? ✗": "a pass changed, did not, is not known to, failed",
-    "▸ ! ≠ ◆": "several scopes; messages; unlike other run; mark",
+    "▸ ! ◆": "several scopes; messages; the mark",
+    "≠ ✎": "unlike the other run; edited by you",
     "… ‹ ›": "text is folded here, or cut off; w shows it",
     "2 ╭▸ ↑": "a block two loops deep; a branch; one that goes far",
     "+ - ~": "a line added, removed, or given another operand",
@@ -201,9 +215,9 @@ IN_SEARCH_BAR = {"ctrl+r", "ctrl+n"}
 
 def footer_hints(state: State) -> list[tuple[str, str]]:
     """The keys most likely to be wanted now, most useful first."""
-    if state.overlay:
-        return state.overlay.hints
-    if state.prompt:
+    if state.dialog.overlay:
+        return state.dialog.overlay.hints
+    if state.dialog.prompt:
         return [
             ("Enter", "go to the answer"),
             ("Esc", "clear"),
@@ -215,15 +229,20 @@ def footer_hints(state: State) -> list[tuple[str, str]]:
     entry = state.passes.current
     hints = [("?", "help"), ("q", "quit")]
     hints += [("=", "answer"), (".", "hint")] if state.lab else [("Q", "labs")] * state.offers_labs
-    hints += [("P", "programs")] * (len(state.compiles) > 1)
+    if entry and state.timeline and entry.step in state.timeline.failures:
+        hints += [("-", "reduce"), ("E", "report")]
+    if state.other.trial:
+        shown = "its own diff" if state.other.is_shown else "against the original"
+        hints += [("Z", "undo"), ("R", shown), ("$", "copy command")]
+    hints += [("P", "programs")] * (len(state.source.compiles) > 1)
     hints += [("Enter", "unfold")] * bool(entry and entry.folded and not state.in_code)
     if state.search.result:
-        listed = "all passes" if state.only_count_changers else "only these"
+        listed = "all passes" if state.search.only_count_changers else "only these"
         hints += [("n", "next match"), ("U", listed), ("Esc", "clear")]
     else:
         hints.append(("/", "search"))
-    hints += [("M", "IR" if state.messages else "messages")] * bool(
-        state.messages or (entry and entry.step.messages)
+    hints += [("M", "IR" if state.display.messages else "messages")] * bool(
+        state.display.messages or (entry and entry.step.messages)
     )
     if state.in_code:
         return [

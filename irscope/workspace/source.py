@@ -11,6 +11,7 @@ from irscope.errors import IrscopeError
 from irscope.ir.constants import human_size
 from irscope.progress import Checkpoint
 from irscope.readers.dump import Reading
+from irscope.readers.listing import Listing
 from irscope.readers.log import LogReader
 from irscope.readers.messages import Severity, advice
 from irscope.workspace.request import Request
@@ -28,6 +29,9 @@ _SAMPLE_BYTES = 1 << 18
 
 
 class Source(ABC):
+    # For a source that lists its folder to read it, and can use the listing that found a change.
+    list_dumps: Callable[[str], Listing] | None = None
+
     def __init__(self, request: Request) -> None:
         self.request = request
         self.run = 0  # goes up each time that the dumps are another run's
@@ -51,6 +55,11 @@ class Source(ABC):
         """More paths to watch, which the reading itself may write."""
         return []
 
+    @property
+    def input_path(self) -> str | None:
+        """The program that was compiled."""
+        return self.request.input
+
     def locate_if_free(self) -> None:  # noqa: B027 - saved dumps are as they are
         """Have the dumps printed with locations, if that costs little."""
 
@@ -68,6 +77,15 @@ class Source(ABC):
 
     def pass_help(self) -> dict[str, PassHelp]:
         return {}
+
+    @property
+    def recorded_command(self) -> tuple[str, ...]:
+        """What made the dumps, if that is known. It may be anyone's, so it is only to be shown."""
+        return self.request.command
+
+    def compiler_version(self, checkpoint: Checkpoint) -> str:
+        """Only a compiler that irscope itself ran is asked."""
+        return ""
 
 
 def follow_log(

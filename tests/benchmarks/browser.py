@@ -55,16 +55,11 @@ def stepping(source, first=1, steps=28, options=()):
         terminal.send(f":{first}\r")
         terminal.rest()
         seconds, paints, sizes = zip(*_press_each(terminal, "j" * steps, _GLANCE), strict=True)
-        terminal.send("/a")
-        terminal.rest()
-        before = len(terminal.output)
-        terminal.read(2)
         return {
             "median": statistics.median(seconds),
             "p95": percentile(seconds, 0.95),
             "paints": statistics.mean(paints),
             "bytes": max(sizes),
-            "idle": len(terminal.output) - before,
         }
 
 
@@ -126,36 +121,32 @@ def keys_while_busy(source):
         return percentile(times, 0.95), max(times)
 
 
-def held_key(source):
-    """Seconds from the last of 200 keys, sent 60 a second, to the answer to one more."""
-    with Timed(source) as terminal:
-        terminal.until(LIST_SHOWN)
-        terminal.rest()
-        for _ in range(200):
-            terminal.send("j")
-            deadline = time.perf_counter() + 1 / 60
-            while (left := deadline - time.perf_counter()) > 0:
-                terminal.read(left)
-        sent = time.perf_counter()
-        terminal.send("?")
-        return terminal.until("━ help ━", sent)
+def _stamping(folder, compiler):
+    """A wrapper that records when the compiler exits, and the file that it writes that to."""
+    wrapper, stamp = folder / "timed-opt", folder / "exited"
+    wrapper.write_text(f'#!/bin/sh\n{compiler} "$@" || exit\ndate +%s.%N > {stamp}\n')
+    wrapper.chmod(0o755)
+    return wrapper, stamp
 
 
-def history(source, row):
-    with Timed(source) as terminal:
-        terminal.until(LIST_SHOWN)
-        terminal.send(f":{row}\r")
-        terminal.rest()
-        terminal.send("]")
-        terminal.rest()
-        return terminal.until(r"history of this line", terminal.key("H"))
+def after_trial(folder, compiler, runs=7):
+    """From the exit of the compiler to the edited run being on screen, against the original."""
+    (wrapper, stamp), times = _stamping(folder, compiler), []
+    with Timed("demo", "--mlir-opt", wrapper) as terminal:
+        for _ in range(runs):
+            for keys in (":4\r", "O", "\r"):
+                terminal.send(keys)
+                terminal.rest()
+            sent, clock = terminal.key("\r"), time.time()
+            shown = clock + terminal.until("against the other run", sent)
+            times.append(shown - float(stamp.read_text()))
+            terminal.send("Z")
+    return statistics.median(times)
 
 
 def after_compiler_exit(folder, compiler, source, pipeline, runs=9):
-    """From the exit of the compiler, which a wrapper records, to the edit being on screen."""
-    wrapper, edited, stamp = folder / "timed-opt", folder / "edited.mlir", folder / "exited"
-    wrapper.write_text(f'#!/bin/sh\n{compiler} "$@"\ndate +%s.%N > {stamp}\n')
-    wrapper.chmod(0o755)
+    """From the exit of the compiler to the edit being on screen."""
+    (wrapper, stamp), edited = _stamping(folder, compiler), folder / "edited.mlir"
     edited.write_text(source.read_text())
     times = []
     with Timed("--watch", "--", wrapper, edited, f"--pass-pipeline={pipeline}") as terminal:

@@ -1,18 +1,14 @@
-"""Times `irscope reduce` beside mlir-reduce, on one failure buried among other code.
+"""Times `irscope reduce` beside mlir-reduce, on one failure buried among other code."""
 
-python -m tests.benchmarks.reducing [--seeds N ...]
-"""
-
-import argparse
 import random
 import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
+from tests.benchmarks.table import clock, row, times
 from tests.workloads import ALIAS, kernel
 
 BURIED = Path(__file__).parent.parent / "faults" / "buried.mlir"
@@ -71,34 +67,24 @@ def _compare(name, source, opt, test):
     ours, seconds = _timed(sys.executable, "-m", "irscope", "reduce", "failed", "--", *compiler)
     again = subprocess.run([opt, "--run-reproducer"], input=ours, capture_output=True, text=True)
     assert ERROR in again.stderr, again.stderr
-    lines, time_ratio = _lines(ours) / _lines(theirs), seconds / their_seconds
-    print(
-        f"| {name} | {_lines(source.read_text()):,} | {_lines(theirs)} in {their_seconds:.1f} s "
-        f"| {_lines(ours)} in {seconds:.1f} s | {lines:.2f} | {time_ratio:.2f} |",
-        flush=True,
+    lines, share = _lines(ours) / _lines(theirs), seconds / their_seconds
+    row(
+        f"`reduce`, {name}, {_lines(source.read_text()):,} lines",
+        f"{_lines(ours)} lines in {clock(seconds)}",
+        f"`mlir-reduce`, {_lines(theirs)} in {clock(their_seconds)}",
+        f"{times(lines)}, {times(share)}",
+        "0.33x, 0.5x",
+        met=lines <= 1 / 3 and share <= 1 / 2,
     )
-    return lines <= 1 / 3 and time_ratio <= 1 / 2
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="*", default=[1, 2, 3])
-    seeds = parser.parse_args().seeds
-    opt = Path(shutil.which("mlir-opt-22") or sys.exit("mlir-opt-22 is not installed")).resolve()
-    print("| input | lines | mlir-reduce | irscope | lines, ratio | time, ratio |")
-    print("|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        test = Path(folder, "test.sh")  # to mlir-reduce, exit status 1 means interesting
-        compiler = shlex.join([str(opt), f"--pass-pipeline={PIPELINE}", "-o", "/dev/null"])
-        test.write_text(f'#!/bin/sh\n! {compiler} "$1" 2>&1 | grep -q "{ERROR}"\n')
-        test.chmod(0o755)
-        sources = {BURIED.name: BURIED}
-        for seed in seeds:
-            sources[f"seed {seed}"] = path = Path(folder, f"{seed}.mlir")
-            path.write_text(buried(seed))
-        met = [_compare(name, source, opt, test) for name, source in sources.items()]
-    print(f"A third of the lines in half the time: met on {sum(met)} of {len(met)}.")
-
-
-if __name__ == "__main__":
-    main()
+def against_mlir_reduce(folder, seeds):
+    opt = Path(shutil.which("mlir-opt-22")).resolve()
+    test = folder / "test.sh"  # to mlir-reduce, exit status 1 means interesting
+    compiler = shlex.join([str(opt), f"--pass-pipeline={PIPELINE}", "-o", "/dev/null"])
+    test.write_text(f'#!/bin/sh\n! {compiler} "$1" 2>&1 | grep -q "{ERROR}"\n')
+    test.chmod(0o755)
+    _compare(BURIED.name, BURIED, opt, test)
+    for seed in seeds:
+        (path := folder / f"buried-{seed}.mlir").write_text(buried(seed))
+        _compare(f"seed {seed}", path, opt, test)

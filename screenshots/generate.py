@@ -38,9 +38,6 @@ def sheet(images, columns, gap=8):
 
 
 def main():
-    [browser] = frames([f"/{QUERY}{ENTER}"], size=(170, 30))
-    browser.save(HERE / "browser.png", optimize=True)
-
     with tempfile.TemporaryDirectory() as folder:
         with tarfile.open(HERE.parent / "tests" / "dumps" / "iree.tar.xz") as packed:
             packed.extractall(folder, filter="data")

@@ -1,4 +1,4 @@
-"""Runs the manual: each page's `sh` and `python` blocks, in order, in a copy of tests/cases."""
+"""Runs each page of the manual, in a copy of tests/cases. A `console` block shows its output."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 import pytest
 
@@ -14,12 +15,22 @@ from tests import regenerate_keys_page
 from tests.support import CASES, IRSCOPE, MATMUL, ROOT, irscope, tool
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(sh|python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def blocks(page):
     """The set-up commands are run by .ci/run."""
     return [block for block in BLOCK.findall(page.read_text()) if "venv" not in block[1]]
+
+
+def check_session(text, folder, env):
+    for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
+        printed = subprocess.run(
+            ["bash", "-c", command], cwd=folder, env=env, input=b"", stdout=PIPE, stderr=STDOUT
+        ).stdout.decode()
+        pattern = re.escape(expected).replace(re.escape("...\n"), "(?s:.*?)")
+        pattern = pattern.replace(re.escape("..."), ".*")
+        assert re.fullmatch(pattern, printed), f"$ {command}\n{printed}"
 
 
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
@@ -30,6 +41,9 @@ def test_documented_commands_work(page, tmp_path):
     compiler = ["mlir-opt", "matmul.mlir", f"--pass-pipeline={MATMUL}"]
     assert irscope("list", "--keep", "run", "--", *compiler, cwd=folder, env=env).returncode == 0
     for language, code in blocks(page):
+        if language == "console":
+            check_session(code, folder, env)
+            continue
         runner = [sys.executable] if language == "python" else ["bash", "-eo", "pipefail"]
         result = subprocess.run(
             [*runner, "-c", code], cwd=folder, env=env, capture_output=True, input=b""

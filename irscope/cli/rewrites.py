@@ -43,8 +43,9 @@ def run(invocation: Invocation) -> int:
         return count(old) == count(new) if count else equivalent(narrow(old), narrow(new))
 
     in_full = options.exhaustive or len(finder.stops) <= _MOST_STOPS_SEARCHED_IN_FULL
+    by_count = count is not None and not in_full
     found, legend = [], Legend(timeline.library.aliases)
-    for rewrite in finder.rewrites(equivalent if count and in_full else same):
+    for rewrite in finder.rewrites(equivalent if count and in_full else same, sparse=by_count):
         if same(rewrite.before, rewrite.after) and rewrite.kind is not RewriteKind.FAILURE:
             continue
         found.append(_json(rewrite, count))
@@ -55,7 +56,7 @@ def run(invocation: Invocation) -> int:
     elif not found:
         what = "that count" if count else "the IR"
         output.lines([[(visible(f"Nothing in {step.index} {step.name} changed {what}."), "")]])
-    if count and not in_full:
+    if by_count:
         output.note("bisecting misses rewrites whose changes cancel out; --exhaustive finds them")
     return 0
 

@@ -33,6 +33,11 @@ class Stop:
     is_hosted: bool = False  # in a pass that another pass runs
 
     @property
+    def starts_run(self) -> bool:
+        """Whether the pass that is being replayed starts here, on its next op."""
+        return self.pattern is None and not self.is_hosted
+
+    @property
     def op(self) -> str:
         names = MLIR.op_names(encode(self.op_text))
         return decode(names[0]) if names else ""

@@ -1,41 +1,33 @@
-"""Bisects over the places where a pass can be stopped, for those where the IR changes."""
+"""Checks that a pass can be replayed faithfully, and lists its rewrites."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count
 
 from irscope.compiler.pipeline import pipeline_of, refuse_hidden_paths
 from irscope.compiler.repro import input_of, options_warning
-from irscope.compiler.rewrites.actions import CONVERSION, PASS, PATTERN
-from irscope.compiler.rewrites.credit import Credit
-from irscope.compiler.rewrites.replayer import (
-    Replayer,
-    State,
-    Trace,
-)
+from irscope.compiler.rewrites.actions import CONVERSION, GREEDY, PASS
+from irscope.compiler.rewrites.bisection import Bisection, Same
+from irscope.compiler.rewrites.hints import around_likely_rewrites
+from irscope.compiler.rewrites.isolation import isolated_rewrites
+from irscope.compiler.rewrites.replayer import PassInput, Replayer, Trace
 from irscope.compiler.rewrites.rewrite import Rewrite
 from irscope.compiler.spool import Spool
 from irscope.compiler.tool import Tool
 from irscope.errors import IrscopeError
 from irscope.ir.library import Library
-from irscope.ir.node import Container
 from irscope.ir.wiring import equivalent
 from irscope.progress import Checkpoint, unattended
 from irscope.timeline.step import Step
 
 RUN_SECONDS = 60.0
 _ROLLBACK = "allow-pattern-rollback"
-# How far to look on each side for a stop that shows IR. A conversion that rolls back has none.
-_MOST_BLIND_STOPS = 3
-
-Same = Callable[[Container, Container], bool]
 
 
 def iter_rewrites(
     step: Step, tool: Tool, library: Library, checkpoint: Checkpoint = unattended
 ) -> Iterator[Rewrite]:
-    """Each change inside the pass, in order. Nothing runs until the next one is asked for."""
+    """Each change inside the pass, in order. Nothing runs unless the next one is being awaited."""
     yield from Finder(step, tool, library, checkpoint).rewrites()
 
 
@@ -49,87 +41,63 @@ class Finder:
         seconds: float = RUN_SECONDS,
     ) -> None:
         self._step = step
-        self._pipeline = pipeline_of(step)
+        pipeline = pipeline_of(step)
         refuse_hidden_paths(program := input_of(step))
-        self._source = Spool(program.blocks(locations=True))
-        self._replayer = Replayer(tool, library, seconds, checkpoint)
-        self._shows_failures = False
+        self._replayer = replayer = Replayer(tool, library, seconds, checkpoint)
         checkpoint(f"tracing {step.name}")
-        self._trace = self._replayer.trace(self._source, self._pipeline)
-        self._check_replay()
-        self._switch_off_rollback()
-        self.stops = self._trace.stops
-        # A crash loses the end of the log, so the last stop may be well before it.
-        self._states = {} if self._trace.crash else {len(self.stops) - 1: self._trace.end}
-        self._credit = Credit(step, self._replayer, self._source, self._pipeline)
+        trace = replayer.trace(Spool(program.blocks(locations=True)), pipeline)
+        self._check_replay(trace)
+        stoppable = self._without_rollback(trace)
+        self._whole = Bisection(step, replayer, stoppable or trace, shows_failures=bool(stoppable))
+        self.stops = self._whole.trace.stops
 
-    def rewrites(self, same: Same = equivalent) -> Iterator[Rewrite]:
-        """A stretch of the pass with the `same` IR at both ends is taken to hold no rewrite."""
-        for index, rewrite in zip(count(1), self._changes(same)):
+    def rewrites(self, same: Same = equivalent, *, sparse: bool = False) -> Iterator[Rewrite]:
+        """A stretch of the pass with the `same` IR at both ends is taken to hold no rewrite.
+
+        It is `sparse` if that rules out most rewrites, so that plain bisection is quickest.
+        """
+        for index, rewrite in enumerate(self._unnumbered(same, sparse), 1):
+            self._replayer.checkpoint("")
             yield replace(rewrite, index=index)
 
-    def _changes(self, same: Same) -> Iterator[Rewrite]:
-        if self._root(0) is None:
+    def _unnumbered(self, same: Same, sparse: bool) -> Iterator[Rewrite]:
+        whole, stops = self._whole, self.stops
+        if whole.root(0) is None:
             raise IrscopeError(f"{self._replayer.tool.path} does not obey --mlir-debug-counter")
-        last = len(self.stops) - 1
-        reached = last if self._root(last) else self._last_visible()
-        yield from self._between(0, reached, same)
-        if self._trace.end.failed:
-            before = self._root(reached)
-            assert before
-            crashes = reached < last and not self._root(reached + 1)
-            crashes = crashes and self._states[reached + 1].root is None
-            culprit = self.stops[reached + 1] if crashes else None
-            yield self._credit.failure(self._trace, culprit, before)
-
-    def _between(self, low: int, high: int, same: Same) -> Iterator[Rewrite]:
-        before, after = self._root(low), self._root(high)
-        assert before
-        assert after
-        if same(before, after):
-            return
-        middle = self._visible_between(low, high)
-        if middle is not None:
-            yield from self._between(low, middle, same)
-            yield from self._between(middle, high, same)
-        elif high - low > 1:
-            yield self._credit.inseparable(self.stops[low + 1 : high + 1], before, after)
+        reached = whole.last_visible()
+        drivers = {stop.driver for stop in stops if stop.pattern is not None}
+        if sparse or whole.trace.end.failed or drivers != {GREEDY}:
+            yield from whole.rewrites(0, reached, same)
         else:
-            yield from self._credit.single(self.stops[high], self._states[low], self._states[high])
+            is_nested = all(len(scope) == 1 for scope in self._step.scopes)
+            ends = [at for at in range(1, reached) if is_nested and stops[at + 1].starts_run]
+            yield from self._by_function([0, *ends, reached], same, around_likely_rewrites(stops))
+        if whole.trace.end.failed:
+            yield whole.failure(reached)
 
-    def _visible_between(self, low: int, high: int) -> int | None:
-        """A stop near the middle at which there is IR to see."""
-        inside, middle = range(low + 1, high), (low + high) // 2
-        nearest = range(middle - _MOST_BLIND_STOPS // 2, middle + _MOST_BLIND_STOPS // 2 + 1)
-        # A pass that runs on several ops has a whole result after each of them.
-        whole = [at for at in inside if self.stops[at + 1].pattern is None]
-        whole.sort(key=lambda at: abs(at - middle))
-        candidates = [middle, *whole[:_MOST_BLIND_STOPS], *nearest, low + 1, high - 1]
-        return next((at for at in candidates if at in inside and self._root(at)), None)
+    def _by_function(
+        self, ends: Sequence[int], same: Same, hints: Sequence[int]
+    ) -> Iterator[Rewrite]:
+        """The pass runs on one function between each of the `ends` and the next."""
+        whole, low, high, half = self._whole, ends[0], ends[-1], len(ends) // 2
+        if same(whole.visible_root(low), whole.visible_root(high)):
+            return
+        if len(ends) > 2 and whole.root(ends[half]):
+            yield from self._by_function(ends[: half + 1], same, hints)
+            yield from self._by_function(ends[half:], same, hints)
+        elif len(ends) == 2 and low and (isolated := isolated_rewrites(whole, low, high, same)):
+            yield from isolated
+        else:
+            yield from whole.rewrites(low, high, same, hints)
 
-    def _last_visible(self) -> int:
-        low, high = 0, len(self.stops) - 1
-        while (middle := self._visible_between(low, high)) is not None:
-            low = middle
-        return low
-
-    def _root(self, at: int) -> Container | None:
-        """None where stopping makes the pass fail, which undoes or hides its work so far."""
-        if at not in self._states:
-            self._replayer.checkpoint(f"replaying {self._step.name} to {at} of {len(self.stops)}")
-            counts = {PASS: self.stops[at].passes, PATTERN: self.stops[at].attempts}
-            self._states[at] = self._replayer.state(self._source, self._pipeline, counts)
-        state = self._states[at]
-        return state.root if self._shows_failures or not state.failed else None
-
-    def _check_replay(self) -> None:
+    def _check_replay(self, trace: Trace) -> None:
         """The rewrites of a run that ends elsewhere are not the ones that were asked about."""
-        step, end = self._step, self._trace.end
+        step, end = self._step, trace.end
         if step.verdict is not None:
             if end.failed:
                 return
         elif not end.failed and (
-            not step.complete or step.outcome.unknown_result or self._is_result(end)
+            not step.complete or step.outcome.unknown_result or self._ends_as_dumped(trace)
         ):
             return
         cause = options_warning(step) or "is it the compiler that wrote them?"
@@ -138,28 +106,28 @@ class Finder:
             f"in the dumps, so its rewrites would not be the real ones; {cause}"
         )
 
-    def _is_result(self, end: State) -> bool:
-        dumped = self._step.after.root
-        if end.root is None or equivalent(end.root, dumped):
-            return end.root is not None
+    def _ends_as_dumped(self, trace: Trace) -> bool:
+        end, dumped = trace.end.root, self._step.after.root
+        if end is None or equivalent(end, dumped):
+            return end is not None
         # The dumps may have been printed with other flags, such as the generic form.
-        again = self._replayer.state(self._replayer.spool(dumped), self._pipeline, {PASS: 0}).root
-        return again is not None and equivalent(end.root, again)
+        reprint = PassInput(self._replayer.spool(dumped), trace.pipeline, {PASS: 0})
+        again = self._replayer.result(reprint).root
+        return again is not None and equivalent(end, again)
 
-    def _switch_off_rollback(self) -> None:
+    def _without_rollback(self, trace: Trace) -> Trace | None:
         """A conversion that cannot roll back leaves its work so far in place when it is stopped."""
-        step, end = self._step, self._trace.end.root
-        converts = any(stop.driver == CONVERSION for stop in self._trace.stops)
-        if not converts or end is None or self._trace.end.failed:
-            return
+        step = self._step
+        converts = any(stop.driver == CONVERSION for stop in trace.stops)
+        if not converts or trace.end.root is None or trace.end.failed:
+            return None
         described = self._replayer.tool.pass_help().get(step.name)
         if not described or _ROLLBACK not in described.options:
-            return
+            return None
         others = re.sub(rf"{_ROLLBACK}(=\w+)?", "", step.options or "")
         pipeline = pipeline_of(step, f"{others} {_ROLLBACK}=false".strip())
-        trace = self._replayer.trace(self._source, pipeline)
-        if _agree(trace, self._trace):
-            self._pipeline, self._trace, self._shows_failures = pipeline, trace, True
+        stoppable = self._replayer.trace(trace.source, pipeline)
+        return stoppable if _agree(stoppable, trace) else None
 
 
 def _agree(first: Trace, second: Trace) -> bool:

@@ -2,11 +2,13 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from irscope.compiler.process import Finished, signal_name
 from irscope.compiler.rewrites.actions import Stop, read_stops
+from irscope.compiler.rewrites.parallel import in_parallel
 from irscope.compiler.scratch import Scratch
 from irscope.compiler.spool import Spool
 from irscope.compiler.tool import Tool, complaint
@@ -15,6 +17,7 @@ from irscope.ir.constants import ConstantFolder
 from irscope.ir.library import Library
 from irscope.ir.mlir.language import MLIR
 from irscope.ir.node import Container
+from irscope.limits import MIB
 from irscope.progress import Checkpoint
 from irscope.timeline.program import Program
 
@@ -23,27 +26,52 @@ _UNVERIFIED = ("--verify-each=0", "--mlir-print-assume-verified")
 _ON_FAILURE = ("--mlir-print-ir-after-failure", "--mlir-print-ir-module-scope")
 _GREETING = "ExecutionContext registered on the context"
 _FAILURE_BANNER = re.compile(rb"^// -----// IR Dump After .* Failed.*\n", re.MULTILINE)
+_SPLIT_MARKER = b"\n// -----\n"
+# Starting mlir-opt takes as long as canonicalizing 75 KB, so larger batches save little.
+_BATCH_BYTES = MIB // 2
+_REPLAYS_PER_LOOKAHEAD = 16
+_MOST_LOOKAHEAD = 32
 
 
 @dataclass(frozen=True, slots=True)
-class State:
+class PassInput:
+    source: Spool
+    pipeline: str
+    counts: Mapping[str, int]  # only the first so many actions of each kind run
+
+    @property
+    def flag(self) -> str:
+        counters = (f"{tag}-skip=0,{tag}-count={count}" for tag, count in self.counts.items())
+        return f"--mlir-debug-counter={','.join(counters)}"
+
+
+@dataclass(frozen=True, slots=True)
+class PassResult:
     root: Container | None  # None if the tool crashed or printed nothing
     failed: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Trace:
+    source: Spool
+    pipeline: str
     stops: list[Stop]
-    end: State
+    end: PassResult
     crash: str  # the signal that ended the run, if one did
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Replayer:
     tool: Tool
     library: Library
     seconds: float
     checkpoint: Checkpoint
+    _replays: int = 0
+
+    @property
+    def lookahead(self) -> int:
+        """How many things to work on at once. It starts at one, so the first rows come early."""
+        return min(1 + self._replays // _REPLAYS_PER_LOOKAHEAD, _MOST_LOOKAHEAD)
 
     def spool(self, root: Container) -> Spool:
         return Spool(Program(root, root, self.library.constants).blocks(locations=True))
@@ -52,31 +80,77 @@ class Replayer:
         """The whole pass. The tool cannot log actions and count them in the same run."""
         scratch = Scratch()  # pip's launchers close the descriptors that they inherit
         log = Spool(path=(path := os.path.join(scratch.path, "actions")))
-        result = self._run(source, pipeline, f"--log-actions-to={path}")
+        flags = (f"--log-actions-to={path}", *_UNVERIFIED, *_ON_FAILURE)
+        finished = self.tool.replay(pipeline, source, flags, self.seconds, self.checkpoint)
         with log.open() as lines:
-            stops, crash = read_stops(lines), signal_name(result.status)
+            stops, crash = read_stops(lines), signal_name(finished.status)
         if len(stops) == 1 and not crash:
-            said = complaint(result.stderr).replace(_GREETING, "").strip()
+            said = complaint(finished.stderr).replace(_GREETING, "").strip()
             raise IrscopeError(f"{self.tool.path} cannot replay {pipeline}:\n{said}")
-        return Trace(stops, self._state(result), crash)
+        return Trace(source, pipeline, stops, self._result(finished), crash)
 
-    def state(self, source: Spool, pipeline: str, counts: Mapping[str, int]) -> State:
-        """The IR if only the first so many actions of each kind run."""
-        counters = ",".join(f"{tag}-skip=0,{tag}-count={count}" for tag, count in counts.items())
-        return self._state(self._run(source, pipeline, f"--mlir-debug-counter={counters}"))
+    def result(self, given: PassInput) -> PassResult:
+        return self.results({0: given})[0]
 
-    def _run(self, source: Spool, pipeline: str, flag: str) -> Finished:
-        flags = (flag, *_UNVERIFIED, *_ON_FAILURE)
-        return self.tool.replay(pipeline, source, flags, self.seconds, self.checkpoint)
+    def results(self, inputs: Mapping[int, PassInput]) -> dict[int, PassResult]:
+        """Under the same keys. Inputs that differ only in their source share a process."""
+        self._replays += len(inputs)
+        batches = _batches(inputs)
+        jobs = [partial(self._run, [inputs[key] for key in batch]) for batch in batches]
+        results: dict[int, PassResult] = {}
+        for batch, finished in zip(batches, in_parallel(jobs, self.checkpoint), strict=True):
+            self.checkpoint("")
+            if len(batch) == 1:
+                results[batch[0]] = self._result(finished)
+            elif not finished.status and len(texts := self._split(finished.stdout)) == len(batch):
+                for key, text in zip(batch, texts, strict=True):
+                    results[key] = PassResult(self._outlined(text), failed=False)
+            else:  # there is no telling which output or failure is whose
+                results |= {key: self.result(inputs[key]) for key in batch}
+        return results
 
-    def _state(self, result: Finished) -> State:
-        if signal_name(result.status):
-            return State(None, failed=True)
-        printed = result.stderr if result.status else result.stdout
-        text = ConstantFolder(self.library.constants, printed.open).feed(printed.read(), last=True)
-        if result.status:
-            parts = _FAILURE_BANNER.split(text)
-            text = parts[-1] if len(parts) > 1 else b""
+    def _run(self, batch: Sequence[PassInput], checkpoint: Checkpoint) -> Finished:
+        """It may be on another thread, so it leaves the library alone."""
+        flags = [batch[0].flag, *_UNVERIFIED, *_ON_FAILURE]
+        if len(batch) > 1:
+            flags.append("--split-input-file")  # each part gets counters of its own
+        # Always a copy, because processes that read one file would share their position in it.
+        source, seconds = Spool(_joined(batch)), self.seconds * len(batch)
+        return self.tool.replay(batch[0].pipeline, source, flags, seconds, checkpoint)
+
+    def _result(self, finished: Finished) -> PassResult:
+        if signal_name(finished.status):
+            return PassResult(None, failed=True)
+        if not finished.status:
+            return PassResult(self._outlined(self._read(finished.stdout)), failed=False)
+        _, *dumps = _FAILURE_BANNER.split(self._read(finished.stderr))
+        return PassResult(self._outlined(dumps[-1]) if dumps else None, failed=True)
+
+    def _read(self, printed: Spool) -> bytes:
+        return ConstantFolder(self.library.constants, printed.open).feed(printed.read(), last=True)
+
+    def _split(self, printed: Spool) -> list[bytes]:
+        return self._read(printed).split(_SPLIT_MARKER)
+
+    def _outlined(self, text: bytes) -> Container | None:
         outline = self.library.outliner(MLIR).outline(text)
-        root = outline.node if outline else None
-        return State(root if isinstance(root, Container) else None, bool(result.status))
+        return outline.node if outline and isinstance(outline.node, Container) else None
+
+
+def _batches(inputs: Mapping[int, PassInput]) -> list[list[int]]:
+    alike: dict[tuple[str, str], list[int]] = {}
+    for key, given in inputs.items():
+        alike.setdefault((given.pipeline, given.flag), []).append(key)
+    batches = []
+    for keys in alike.values():
+        size = 1 + _BATCH_BYTES // inputs[keys[0]].source.size
+        batches += [keys[at : at + size] for at in range(0, len(keys), size)]
+    return batches
+
+
+def _joined(batch: Sequence[PassInput]) -> Iterator[bytes]:
+    for at, given in enumerate(batch):
+        if at:
+            yield _SPLIT_MARKER
+        with given.source.open() as source:
+            yield from iter(partial(source.read, MIB), b"")

@@ -12,9 +12,8 @@ from dataclasses import dataclass
 from irscope.compiler.pipeline import pipeline_of
 from irscope.compiler.rewrites.actions import CONVERSION, GREEDY, PASS, PATTERN, Stop, short_name
 from irscope.compiler.rewrites.reach import bystanders
-from irscope.compiler.rewrites.replayer import Replayer, State, Trace
+from irscope.compiler.rewrites.replayer import PassInput, Replayer, Trace
 from irscope.compiler.rewrites.rewrite import Rewrite, RewriteKind
-from irscope.compiler.spool import Spool
 from irscope.ir.node import Container, pieces
 from irscope.ir.wiring import equivalent
 from irscope.timeline.step import Step
@@ -28,30 +27,59 @@ _MOST_NAMED = 6
 
 
 @dataclass(frozen=True, slots=True)
-class Credit:
+class Change:
+    """The IR at two stops, with none to be seen between them."""
+
+    stops: Sequence[Stop]  # those after the first, up to and including the second
+    before: Container
+    after: Container
+    failed_before: bool  # a conversion that is stopped part way fails
+    failed_after: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Attributor:
     step: Step
     replayer: Replayer
-    source: Spool
-    pipeline: str
+    trace: Trace
 
-    def single(self, stop: Stop, old: State, new: State) -> Iterator[Rewrite]:
-        """What happened between two neighbouring stops, of which `stop` is the second."""
-        before, after = old.root, new.root
-        assert before
-        assert after
+    def rewrites(self, changes: Sequence[Change]) -> Iterator[Rewrite]:
+        """It takes several changes so that their replays can share a process."""
+        alone = self._patterns_alone(changes)
+        for at, change in enumerate(changes):
+            if len(change.stops) > 1:
+                yield self._inseparable(change.stops, change.before, change.after)
+            else:
+                yield from self._single(change, alone.get(at))
+
+    def failure(self, culprit: Stop | None, before: Container) -> Rewrite:
+        """`culprit` is a stop at which the tool crashes, though it did not at the one before."""
+        trace = self.trace
+        after = trace.end.root or before
+        if trace.crash and culprit and culprit.pattern is not None:
+            label = f"(crashed at {short_name(culprit.pattern)})"
+            note = f"{trace.crash} in this pattern, or in what the pass did with its result"
+            return _rewrite(culprit, label, RewriteKind.FAILURE, note, before, after)
+        label, note = "(the pass failed)", "whatever it did, and did not undo, before it failed"
+        if trace.crash:
+            label, note = "(the pass crashed)", f"{trace.crash}, which no pattern is known to cause"
+        return _unmatched(trace.stops[-1], label, RewriteKind.FAILURE, note, before, after)
+
+    def _single(self, change: Change, alone: Container | None) -> Iterator[Rewrite]:
+        [stop], before, after = change.stops, change.before, change.after
         if stop.pattern is None:
             yield self._outside_patterns(stop, before, after)
             return
         name = short_name(stop.pattern)
-        if alone := self._pattern_alone(stop, before, after):
+        if alone:
             yield _rewrite(stop, name, RewriteKind.PATTERN, "", before, alone)
             if not equivalent(alone, after):
                 note = f"the driver's cleanup after {name}"
                 yield _unmatched(stop, FOLDING, RewriteKind.FOLDING, note, alone, after)
             return
-        notes = ["the conversion is half finished, so this IR may not verify"] * new.failed
+        notes = ["the conversion is half finished, so this IR may not verify"] * change.failed_after
         doubts = self._doubts(stop, before, after)
-        if old.failed and not new.failed:
+        if change.failed_before and not change.failed_after:
             doubts.append("includes whatever the pass did once its conversion was complete")
         if doubts:
             label, note = f"{name} (with other work)", "; ".join([*doubts, *notes])
@@ -61,7 +89,7 @@ class Credit:
             notes.append("the casts are the conversion driver's")
         yield _rewrite(stop, name, RewriteKind.PATTERN, "; ".join(notes), before, after)
 
-    def inseparable(self, stops: Sequence[Stop], before: Container, after: Container) -> Rewrite:
+    def _inseparable(self, stops: Sequence[Stop], before: Container, after: Container) -> Rewrite:
         tried = Counter(
             short_name(name)
             for stop in stops
@@ -74,18 +102,6 @@ class Credit:
         converts = any(stop.driver == CONVERSION for stop in stops)
         label = "(dialect conversion)" if converts else "(inseparable rewrites)"
         return _unmatched(stops[-1], label, RewriteKind.CONVERSION, note, before, after)
-
-    def failure(self, trace: Trace, culprit: Stop | None, before: Container) -> Rewrite:
-        """`culprit` is a stop at which the tool crashes, though it did not at the one before."""
-        after = trace.end.root or before
-        if trace.crash and culprit and culprit.pattern is not None:
-            label = f"(crashed at {short_name(culprit.pattern)})"
-            note = f"{trace.crash} in this pattern, or in what the pass did with its result"
-            return _rewrite(culprit, label, RewriteKind.FAILURE, note, before, after)
-        label, note = "(the pass failed)", "whatever it did, and did not undo, before it failed"
-        if trace.crash:
-            label, note = "(the pass crashed)", f"{trace.crash}, which no pattern is known to cause"
-        return _unmatched(trace.stops[-1], label, RewriteKind.FAILURE, note, before, after)
 
     def _outside_patterns(self, stop: Stop, before: Container, after: Container) -> Rewrite:
         if stop.driver == GREEDY and not stop.is_hosted and self._is_drivers_work(stop, before):
@@ -101,28 +117,42 @@ class Credit:
         if self.step.name == _CANONICALIZE:
             return True
         counts = {PASS: stop.passes, PATTERN: stop.attempts, GREEDY: stop.iterations}
-        without = self.replayer.state(self.source, self.pipeline, counts)
+        without = self.replayer.result(PassInput(self.trace.source, self.trace.pipeline, counts))
         return without.root is not None and not without.failed and equivalent(before, without.root)
 
-    def _pattern_alone(self, stop: Stop, before: Container, after: Container) -> Container | None:
-        """The IR between a pattern and its cleanup. Only canonicalize can be made to stop there.
+    def _patterns_alone(self, changes: Sequence[Change]) -> dict[int, Container]:
+        """The IR between each pattern and its cleanup. Only canonicalize can be stopped there.
 
         `before` has nothing left to fold, so one rewrite of it is the pattern's work alone. It was
         the right rewrite if cleaning up after it gives `after`.
         """
-        if self.step.name != _CANONICALIZE or not stop.pattern or '"' in stop.pattern:
+        if self.step.name != _CANONICALIZE:
+            return {}
+        once = {at: given for at, change in enumerate(changes) if (given := self._once(change))}
+        alone = {
+            at: result.root
+            for at, result in self.replayer.results(once).items()
+            if result.root and not equivalent(result.root, changes[at].before)
+        }
+        found = {at: changes[at].after for at in alone if equivalent(alone[at], changes[at].after)}
+        cleanups = {at: self._cleanup(changes[at], alone[at]) for at in alone if at not in found}
+        for at, cleaned in self.replayer.results(cleanups).items():
+            if cleaned.root and equivalent(cleaned.root, changes[at].after):
+                found[at] = alone[at]
+        return found
+
+    def _once(self, change: Change) -> PassInput | None:
+        """A canonicalize that has only this change's pattern, and stops after one rewrite."""
+        stop, order = change.stops[-1], _TOP_DOWN.search(self.step.options or "")
+        if len(change.stops) > 1 or not stop.pattern or '"' in stop.pattern:
             return None
-        replayer, order = self.replayer, _TOP_DOWN.search(self.step.options or "")
         options = f'{_ONE_REWRITE} enable-patterns="{stop.pattern}" {order[0] if order else ""}'
-        once = pipeline_of(self.step, options.strip())
-        alone = replayer.state(replayer.spool(before), once, {PASS: stop.passes}).root
-        if alone is None or equivalent(alone, before):
-            return None
-        if equivalent(alone, after):
-            return after
-        counts = {PASS: stop.passes, PATTERN: 0}
-        cleaned = replayer.state(replayer.spool(alone), self.pipeline, counts).root
-        return alone if cleaned and equivalent(cleaned, after) else None
+        pipeline = pipeline_of(self.step, options.strip())
+        return PassInput(self.replayer.spool(change.before), pipeline, {PASS: stop.passes})
+
+    def _cleanup(self, change: Change, alone: Container) -> PassInput:
+        counts = {PASS: change.stops[-1].passes, PATTERN: 0}
+        return PassInput(self.replayer.spool(alone), self.trace.pipeline, counts)
 
     def _doubts(self, stop: Stop, before: Container, after: Container) -> list[str]:
         doubts = []

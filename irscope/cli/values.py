@@ -6,7 +6,7 @@ from dataclasses import asdict
 from irscope.analysis.query import Mode, Query
 from irscope.cli.invocation import Invocation, row_json
 from irscope.compiler.tool import Tool
-from irscope.compiler.values import Probe, RowResult, ValueOptions, Verdict, find_drift, probe
+from irscope.compiler.values import Probe, StepVerdict, ValueOptions, Verdict, find_drift, probe
 from irscope.errors import IrscopeError
 from irscope.render.text import Line, visible
 from irscope.render.values import UNWRITTEN, difference_line, probe_lines
@@ -102,7 +102,7 @@ def _compare(invocation: Invocation, steps: list[Step], tool: Tool, options: Val
     output.lines([[], [(visible(drift.verdict), "strong")], *map(difference_line, differences)])
 
 
-def _row_cells(row: RowResult) -> list[Line]:
+def _row_cells(row: StepVerdict) -> list[Line]:
     role = {Verdict.CHANGED: "strong", Verdict.NOT_COMPARABLE: "warning"}.get(row.verdict, "")
     return [
         [(str(row.step.index), "muted")],
@@ -112,7 +112,7 @@ def _row_cells(row: RowResult) -> list[Line]:
     ]
 
 
-def _row_json(row: RowResult) -> dict[str, object]:
+def _row_json(row: StepVerdict) -> dict[str, object]:
     differences = [
         {key: _plain(value) for key, value in asdict(found).items()} for found in row.differences
     ]

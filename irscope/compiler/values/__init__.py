@@ -1,6 +1,6 @@
 """What does it compute here? Runs a copy of the program that reports its buffers."""
 
-from irscope.compiler.values.drift import Drift, RowResult, Verdict, find_drift
+from irscope.compiler.values.drift import Drift, StepVerdict, Verdict, find_drift
 from irscope.compiler.values.options import ValueOptions
 from irscope.compiler.values.probes import Probe, Probing, probe
 
@@ -8,7 +8,7 @@ __all__ = [
     "Drift",
     "Probe",
     "Probing",
-    "RowResult",
+    "StepVerdict",
     "ValueOptions",
     "Verdict",
     "find_drift",

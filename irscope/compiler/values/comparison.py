@@ -17,20 +17,22 @@ class Difference:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class Agreement:
+    """How far two versions of a buffer agree."""
+
     compared: int  # elements that were written in both
     lost: int = 0  # elements that were written only in the first
     difference: Difference | None = None
     first: int | None = None  # the row-major index of the first that differs
 
 
-def compare(name: str, old: Contents, new: Contents, rtol: float) -> Comparison:
+def compare(name: str, old: Contents, new: Contents, rtol: float) -> Agreement:
     if old.shape != new.shape:
         if any(len(side.again or b"") != len(side.data) for side in (old, new)):
-            return Comparison(0)  # its very size depends on memory that was never written
-        return Comparison(1, 0, Difference(name, None, old.shape, new.shape, 1))
+            return Agreement(0)  # its very size depends on memory that was never written
+        return Agreement(1, 0, Difference(name, None, old.shape, new.shape, 1))
     if old.data == old.again == new.data == new.again:
-        return Comparison(len(old.data) // width(old.element))
+        return Agreement(len(old.data) // width(old.element))
     before, after = old.values(), new.values()
     compared = lost = 0
     differing: list[tuple[int, Number, Number]] = []
@@ -42,11 +44,11 @@ def compare(name: str, old: Contents, new: Contents, rtol: float) -> Comparison:
         if not _agree(was, now, rtol):
             differing.append((at, was, now))
     if not differing:
-        return Comparison(compared, lost)
+        return Agreement(compared, lost)
     at, was, now = differing[0]
     was, now = shortest(was, old.element), shortest(now, new.element)
     difference = Difference(name, _position(at, old.shape), was, now, len(differing))
-    return Comparison(compared, lost, difference, at)
+    return Agreement(compared, lost, difference, at)
 
 
 def _agree(was: Number, now: Number, rtol: float) -> bool:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from irscope.compiler.tool import Tool
-from irscope.compiler.values.comparison import Comparison, Difference, compare
+from irscope.compiler.values.comparison import Agreement, Difference, compare
 from irscope.compiler.values.instrument import NoEntryError
+from irscope.compiler.values.observables import PRINTED, Identity, Observables, observables_of
 from irscope.compiler.values.options import ValueOptions
-from irscope.compiler.values.outcome import PRINTED, Identity, Outcome, outcome_of
 from irscope.compiler.values.probes import runnable
 from irscope.compiler.values.toolchain import Toolchain
 from irscope.errors import IrscopeError
@@ -29,7 +29,7 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class RowResult:
+class StepVerdict:
     step: Step
     verdict: Verdict
     note: str = ""
@@ -38,7 +38,7 @@ class RowResult:
 
 @dataclass(slots=True)
 class Drift:
-    rows: list[RowResult] = field(default_factory=list)  # as far as the first change
+    rows: list[StepVerdict] = field(default_factory=list)  # as far as the first change
     first_change: Step | None = None
     # Earlier rows that may be to blame instead, because what changed could not be read there.
     suspects: list[Step] = field(default_factory=list)
@@ -67,7 +67,7 @@ class Drift:
         return "No pass changed the results."
 
 
-_Seen = tuple[Step, Outcome]
+_Seen = tuple[Step, Observables]
 
 
 def find_drift(
@@ -79,35 +79,37 @@ def find_drift(
     toolchain, drift = Toolchain.find(tool, options), Drift()
     history: list[_Seen] = []
     errors: list[IrscopeError] = []
-    latest: tuple[Container, Outcome | IrscopeError] | None = None
+    latest: tuple[Container, Observables | IrscopeError] | None = None
     for step in steps:
         checkpoint(f"running row {step.index} of {steps[0].index}..{steps[-1].index}")
         if not (step.complete and latest and _same_text(latest[0], step.after.root)):
-            latest = step.after.root, _outcome(step, toolchain, checkpoint)
-        outcome = latest[1]
+            latest = step.after.root, _observe(step, toolchain, checkpoint)
+        observed = latest[1]
         latest = latest if step.complete else None
-        if isinstance(outcome, IrscopeError):
-            errors.append(outcome)
-            drift.rows.append(RowResult(step, Verdict.NOT_COMPARABLE, str(outcome)))
+        if isinstance(observed, IrscopeError):
+            errors.append(observed)
+            drift.rows.append(StepVerdict(step, Verdict.NOT_COMPARABLE, str(observed)))
             continue
-        drift.lacks_locations |= outcome.lacks_locations
-        row, agreed = _judge(step, outcome, history, options.rtol)
+        drift.lacks_locations |= observed.lacks_locations
+        row, agreed = _judge(step, observed, history, options.rtol)
         drift.rows.append(row)
         if agreed:
             _blame(drift, [other for other in steps if agreed.index < other.index <= step.index])
             break
-        if not outcome.problem:
-            history.append((step, outcome))
+        if not observed.problem:
+            history.append((step, observed))
     if sum(isinstance(error, NoEntryError) for error in errors) == len(steps):
         raise errors[0]
     return drift
 
 
-def _outcome(step: Step, toolchain: Toolchain, checkpoint: Checkpoint) -> Outcome | IrscopeError:
+def _observe(
+    step: Step, toolchain: Toolchain, checkpoint: Checkpoint
+) -> Observables | IrscopeError:
     if step.verdict in (Status.FAILED, Status.CRASHED):
         return IrscopeError(f"the pass {step.verdict}")
     try:
-        return outcome_of(runnable(step), toolchain, checkpoint)
+        return observables_of(runnable(step), toolchain, checkpoint)
     except IrscopeError as error:
         return error
 
@@ -118,51 +120,49 @@ def _same_text(old: Container, new: Container) -> bool:
 
 
 def _judge(
-    step: Step, outcome: Outcome, history: list[_Seen], rtol: float
-) -> tuple[RowResult, Step | None]:
+    step: Step, observed: Observables, history: list[_Seen], rtol: float
+) -> tuple[StepVerdict, Step | None]:
     """The verdict and, if that is a change, the last row that is known to be free of it."""
-    if outcome.problem:
+    if observed.problem:
         # A time limit shows only that the program is slow.
-        if history and not outcome.timed_out:
-            return RowResult(step, Verdict.CHANGED, outcome.problem), history[-1][0]
-        return RowResult(step, Verdict.NOT_COMPARABLE, outcome.problem), None
+        if history and not observed.timed_out:
+            return StepVerdict(step, Verdict.CHANGED, observed.problem), history[-1][0]
+        return StepVerdict(step, Verdict.NOT_COMPARABLE, observed.problem), None
     if not history:
-        return RowResult(step, Verdict.BASELINE), None
-    found = {key: _against(key, outcome, history, rtol) for key in outcome.buffers}
+        return StepVerdict(step, Verdict.BASELINE), None
+    found = {key: _against(key, observed, history, rtol) for key in observed.buffers}
     changed = {key: seen for key, seen in found.items() if seen.difference}
     if changed:
         differences = tuple(seen.difference for seen in changed.values() if seen.difference)
         agreed = (_last_with(key, seen.first, history) for key, seen in changed.items())
-        row = RowResult(step, Verdict.CHANGED, "", differences)
+        row = StepVerdict(step, Verdict.CHANGED, "", differences)
         return row, max(agreed, key=lambda other: other.index)
     compared = [key for key, seen in found.items() if seen.compared]
-    evidence = [key.name for key in compared if key.name not in outcome.inputs]
+    evidence = [key.name for key in compared if key.name not in observed.inputs]
     if not evidence:
         note = "it has no result or written buffer in common with the rows before"
-        return RowResult(step, Verdict.NOT_COMPARABLE, note), None
-    if cut := [key.name for key in compared if outcome.buffers[key].is_truncated]:
+        return StepVerdict(step, Verdict.NOT_COMPARABLE, note), None
+    if cut := [key.name for key in compared if observed.buffers[key].is_truncated]:
         note = f"only the start of {_listed(cut)} was read, which is the same; raise --elements"
-        return RowResult(step, Verdict.NOT_COMPARABLE, note), None
+        return StepVerdict(step, Verdict.NOT_COMPARABLE, note), None
     notes = []
     if evidence == [PRINTED]:
         notes.append("only in its printed output, which is rounded")
-    if outcome.lacks_locations:
+    if observed.lacks_locations:
         notes.append("buffers without a source location are not compared")
     if gone := [key.name for key in history[-1][1].buffers if key not in found]:
         notes.append(f"no longer compared: {_listed(gone)}")
     if lost := [key.name for key, seen in found.items() if seen.lost]:
         notes.append(f"no longer written in full: {_listed(lost)}")
-    return RowResult(step, Verdict.SAME, "; ".join(notes)), None
+    return StepVerdict(step, Verdict.SAME, "; ".join(notes)), None
 
 
-def _against(key: Identity, outcome: Outcome, history: list[_Seen], rtol: float) -> Comparison:
+def _against(key: Identity, observed: Observables, history: list[_Seen], rtol: float) -> Agreement:
     """Against the first row that has the buffer, so that small drifts add up, and the last."""
     earlier = [seen.buffers[key] for _, seen in history if key in seen.buffers]
     ends = dict.fromkeys(earlier[:1] + earlier[-1:])
-    found = [compare(key.name, old, outcome.buffers[key], rtol) for old in ends]
-    return max(
-        found, key=lambda seen: (bool(seen.difference), seen.compared), default=Comparison(0)
-    )
+    found = [compare(key.name, old, observed.buffers[key], rtol) for old in ends]
+    return max(found, key=lambda seen: (bool(seen.difference), seen.compared), default=Agreement(0))
 
 
 def _last_with(key: Identity, index: int | None, history: list[_Seen]) -> Step:

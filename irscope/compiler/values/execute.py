@@ -23,7 +23,7 @@ _Label = TypeVar("_Label", bound=Hashable)
 # A program that prints in an endless loop would otherwise write a gigabyte before its time is up.
 _MOST_OUTPUT = 32 * MIB
 _MOST_ELEMENTS = 1 << 26
-_STAND_INS = re.compile(r"^ *llvm\.func @irscope_\w+\(.*(?<!\{)\n", re.MULTILINE)
+_RUNTIME_DECLARATIONS = re.compile(r"^ *llvm\.func @irscope_\w+\(.*(?<!\{)\n", re.MULTILINE)
 _HEAP = {"malloc": "(i64) -> !llvm.ptr", "free": "(!llvm.ptr)"}
 _HEAP_CALL = re.compile(r"llvm\.call @(malloc|free)\(")
 _MODULE_START = re.compile(r"^module\b.*\{\n", re.MULTILINE)
@@ -31,7 +31,9 @@ _SLOT_WORDS = 7  # besides two for each axis; see runtime.mlir
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting(Generic[_Label]):
+class Sample(Generic[_Label]):
+    """A buffer's contents on one visit to one instrumented site."""
+
     label: _Label
     visit: int
     visits: int | None  # in the whole run, if it ended normally
@@ -40,14 +42,16 @@ class Sighting(Generic[_Label]):
 
 @dataclass(frozen=True, slots=True)
 class Execution(Generic[_Label]):
-    sightings: list[Sighting[_Label]]
+    samples: list[Sample[_Label]]
     outputs: list[str]  # what the program itself printed, in each run
     problem: str | None  # why it did not end normally
     timed_out: bool
 
 
 @dataclass(frozen=True, slots=True)
-class _Run:
+class _Trial:
+    """One of the two runs of a program."""
+
     recording: Recording
     output: str = ""
     problem: str | None = None
@@ -69,23 +73,23 @@ def execute(
         "elements": elements,
         "visits": min(toolchain.options.visits, 1 << 62),
     }
-    runs = [_run(lowered, settings | {"fill": FILLS[0]}, toolchain, checkpoint)]
-    if not runs[0].problem:
-        runs.append(_run(lowered, settings | {"fill": FILLS[1]}, toolchain, checkpoint))
-    first, last = runs[0].recording, runs[-1]
+    trials = [_trial(lowered, settings | {"fill": FILLS[0]}, toolchain, checkpoint)]
+    if not trials[0].problem:
+        trials.append(_trial(lowered, settings | {"fill": FILLS[1]}, toolchain, checkpoint))
+    first, last = trials[0].recording, trials[-1]
     again = {(record.site, record.visit): record.data for record in last.recording.records}
-    sightings = []
+    samples = []
     for record in first.records:
         label, element = program.sites[record.site]
         second = again.get((record.site, record.visit), b"")
-        is_repeated = len(runs) > 1 and not last.problem
+        is_repeated = len(trials) > 1 and not last.problem
         contents = Contents(element, record.shape, record.data, second if is_repeated else None)
         visits = first.visits[record.site] if first.visits else None
-        sightings.append(Sighting(label, record.visit, visits, contents))
+        samples.append(Sample(label, record.visit, visits, contents))
     problem = last.problem
-    if problem and len(runs) > 1:
+    if problem and len(trials) > 1:
         problem += ", but only on a second run with other bytes in its fresh memory"
-    return Execution(sightings, [run.output for run in runs], problem, last.timed_out)
+    return Execution(samples, [trial.output for trial in trials], problem, last.timed_out)
 
 
 def _linked(lowered: str, settings: dict[str, int]) -> Spool:
@@ -94,16 +98,16 @@ def _linked(lowered: str, settings: dict[str, int]) -> Spool:
     for name, signature in _HEAP.items():
         if f"llvm.func @{name}(" not in lowered:
             added += f"llvm.func @{name}{signature}\n"
-    text = _HEAP_CALL.sub(r"llvm.call @irscope_\1(", _STAND_INS.sub("", lowered))
+    text = _HEAP_CALL.sub(r"llvm.call @irscope_\1(", _RUNTIME_DECLARATIONS.sub("", lowered))
     start = _MODULE_START.search(text)
     if not start:
         raise not_lowered("the result is not a module in MLIR's custom form")
     return Spool(map(encode, (text[: start.end()], added, text[start.end() :])))
 
 
-def _run(
+def _trial(
     lowered: str, settings: dict[str, int], toolchain: Toolchain, checkpoint: Checkpoint
-) -> _Run:
+) -> _Trial:
     channel, scratch, seconds = Spool(), Scratch(), toolchain.options.seconds
     command = [toolchain.runner, "-e", MAIN, "--entry-point-result=void"]
     command += [f"--shared-libs={library}" for library in toolchain.libraries]
@@ -120,7 +124,7 @@ def _run(
     except TimedOutError as error:
         recording = Recording.parse(channel.read(), settings["sites"])
         what = "end" if recording.has_started else "start in time"
-        return _Run(recording, "", f"the program did not {what}: {error}", timed_out=True)
+        return _Trial(recording, "", f"the program did not {what}: {error}", timed_out=True)
     recording = Recording.parse(channel.read(), settings["sites"])
     if not recording.has_started:
         raise not_lowered(complaint(result.stderr) or f"{toolchain.runner} did not start it")
@@ -129,4 +133,4 @@ def _run(
         cause = signal_name(result.status)
         problem = f"the program crashed with {cause}" if cause else None
         problem = problem or f"the program exited early, with status {result.status}"
-    return _Run(recording, decode(result.stdout.read()), problem)
+    return _Trial(recording, decode(result.stdout.read()), problem)

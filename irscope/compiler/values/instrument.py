@@ -36,7 +36,7 @@ DECLARATIONS = (
     "llvm.func @irscope_start()",
     "llvm.func @irscope_finish()",
 )
-# The cast takes stack space, so it has a function to itself: in a loop it would overflow.
+# The cast allocates on the stack, which would overflow in a loop. A function frees it on return.
 _ADAPTER = """\
 func.func private @{name}(%site: i64, %buffer: {memref}) {{
   %unranked = {cast} %buffer : {memref} to memref<*x{element}>
@@ -50,7 +50,7 @@ func.func private @{name}(%site: i64, %buffer: {memref}) {{
 
 
 class Instrumented(Generic[_Label]):
-    """Each site has a label, which says to the caller what its buffer is."""
+    """A site is one added call. The caller labels each, to recognise its buffer later."""
 
     def __init__(self, module: Module, entry: str) -> None:
         self.module = module

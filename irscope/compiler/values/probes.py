@@ -10,7 +10,7 @@ from irscope.analysis.pairing import pair_pieces
 from irscope.analysis.query import Matcher, Mode
 from irscope.compiler.tool import Tool
 from irscope.compiler.values.elements import Number, is_shaped, shortest
-from irscope.compiler.values.execute import Sighting, execute
+from irscope.compiler.values.execute import Sample, execute
 from irscope.compiler.values.generic import Module, Op, Value
 from irscope.compiler.values.instrument import Action, Instrumented
 from irscope.compiler.values.options import SHOWN_ELEMENTS, ValueOptions
@@ -29,8 +29,8 @@ _DEFAULT_OPS = re.compile(
 _DEFAULTS = ValueOptions()
 # The buffer is gone after these.
 _FREES = ("memref.dealloc", "bufferization.dealloc", "bufferization.dealloc_tensor")
-# No call may stand in these.
-_CLOSED = ("scf.forall.in_parallel", "gpu.launch", "memref.generic_atomic_rmw")
+# A call is not allowed in these ops' regions.
+_NO_CALLS = ("scf.forall.in_parallel", "gpu.launch", "memref.generic_atomic_rmw")
 _SEGMENTS = re.compile(r"array<i32: (\d+), (\d+)>")
 
 Data = Number | None | list["Data"]
@@ -96,7 +96,7 @@ def probe(
         notes.append(f"{which} here has a memref or tensor to show; --at REGEX chooses ops")
     execution = execute(program, toolchain, options.elements or SHOWN_ELEMENTS, checkpoint)
     lines = decode(text).split("\n")
-    probes = tuple(_probe(sighting, lines) for sighting in execution.sightings)
+    probes = tuple(_probe(sample, lines) for sample in execution.samples)
     return Probing(probes, execution.problem, tuple(notes), execution.outputs[0])
 
 
@@ -109,8 +109,8 @@ def runnable(step: Step) -> Program:
     return step.after
 
 
-def _probe(sighting: Sighting[_Site], lines: list[str]) -> Probe:
-    site, contents = sighting.label, sighting.contents
+def _probe(sample: Sample[_Site], lines: list[str]) -> Probe:
+    site, contents = sample.label, sample.contents
     line = site.op.line or 0
     values = tuple(value and shortest(value, contents.element) for value in contents.values())
     return Probe(
@@ -120,8 +120,8 @@ def _probe(sighting: Sighting[_Site], lines: list[str]) -> Probe:
         contents.element,
         contents.shape,
         values,
-        sighting.visit,
-        sighting.visits,
+        sample.visit,
+        sample.visits,
     )
 
 
@@ -162,7 +162,7 @@ def _places(module: Module, chosen: set[int] | None) -> Iterator[tuple[_Site, Va
 
 
 def _is_closed(op: Op | None) -> bool:
-    while op and op.name not in _CLOSED:
+    while op and op.name not in _NO_CALLS:
         op = op.parent
     return op is not None
 

@@ -29,7 +29,7 @@ class Recording:
 
     @classmethod
     def parse(cls, data: bytes, sites: int) -> "Recording":
-        """A program that goes wrong can stop anywhere, or overwrite what it is about to send."""
+        """The data may be cut short or corrupt, if the program crashed or wrote out of bounds."""
 
         def words(at: int, count: int) -> tuple[int, ...]:
             fits = 0 <= count <= (len(data) - at) // _WORD

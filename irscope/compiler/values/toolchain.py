@@ -81,7 +81,7 @@ class Toolchain:
         return decode(result.stdout.read())
 
     def _default_pipeline(self, has_tensors: bool) -> str:
-        """Less the passes that this tool lacks, which its programs have no need of."""
+        """Without the passes that this tool lacks: it has none of the ops that they lower."""
         known = self.opt.pass_help()
         passes = (*_BUFFERIZE, *_LOWER) if has_tensors else _LOWER
         names = (_PASS_NAME.findall(text)[0] for text in passes)

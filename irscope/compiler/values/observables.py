@@ -1,4 +1,4 @@
-"""What a row's program leaves behind that another row's should too, since ops do not survive."""
+"""A program's observable behaviour: what can be compared between rows whose ops differ."""
 
 import re
 import struct
@@ -33,20 +33,20 @@ class Identity:
     element: str
     # None for results, whose shape is part of their value. A buffer may be laid out anew.
     shape: tuple[int, ...] | None
-    # Only the last allocation at a place is read, which is another one if their number changes.
+    # Only the last allocation at a place is read, so a different number means a different buffer.
     allocations: int | None
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class Observables:
     buffers: dict[Identity, Contents]
-    inputs: set[str]  # globals that end as they began, whose being equal says nothing
+    inputs: set[str]  # globals that the program left unchanged, so they are no evidence
     problem: str | None
     timed_out: bool
     lacks_locations: bool
 
 
-def outcome_of(program: Program, toolchain: Toolchain, checkpoint: Checkpoint) -> Outcome:
+def observables_of(program: Program, toolchain: Toolchain, checkpoint: Checkpoint) -> Observables:
     module = Module.of(program, toolchain.opt, checkpoint)
     copy = Instrumented[str](module, toolchain.options.entry)
     results = {f"result {at}": result for at, result in enumerate(copy.results)}
@@ -57,21 +57,21 @@ def outcome_of(program: Program, toolchain: Toolchain, checkpoint: Checkpoint) -
     elements = toolchain.options.elements or COMPARED_ELEMENTS
     execution = execute(copy, toolchain, elements, checkpoint)
     buffers, initial, inputs = {}, dict[str, Contents](), set[str]()
-    for seen in execution.sightings:
+    for seen in execution.samples:
         if seen.label.startswith(_AT_START):
             initial[seen.label.removeprefix(_AT_START)] = seen.contents
             continue
         if initial.get(seen.label) == seen.contents:
             inputs.add(seen.label)
         if seen.label in on_stack and seen.visits != 1:
-            continue  # stack and heap buffers that share a place are not sent in their order
+            continue  # with several buffers from this place, there is no telling which was last
         shape = None if seen.label in results else seen.contents.shape
         element = seen.contents.element.replace("index", "i64")
         buffers[Identity(seen.label, element, shape, seen.visits)] = seen.contents
     printed = [_printed_numbers(output) for output in execution.outputs]
     shape = (len(printed[0]) // width("f64"),)
     buffers[Identity(PRINTED, "f64", None, None)] = Contents("f64", shape, printed[0], printed[-1])
-    return Outcome(buffers, inputs, execution.problem, execution.timed_out, lacks_locations)
+    return Observables(buffers, inputs, execution.problem, execution.timed_out, lacks_locations)
 
 
 def _add_globals(copy: Instrumented[str]) -> None:

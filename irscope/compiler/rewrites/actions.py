@@ -11,6 +11,7 @@ PATTERN = "apply-pattern"
 PASS = "pass-execution"
 GREEDY = "GreedyPatternRewriteIteration"
 CONVERSION = "apply-conversion"
+ADAPTOR_STOP = 1  # a nested pass's first: the pass manager has started, but on no function yet
 _ADAPTOR = "OpToOpPassAdaptor"
 _EVENT = re.compile(r"\[thread [^]]*\] (?:begins \(.*?\) Action `?([\w-]+)(.*)|completed `)")
 # A C++ name can hold parentheses too, but none that follow a space and start an op.

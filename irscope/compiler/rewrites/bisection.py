@@ -2,10 +2,11 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 
 from irscope.compiler.rewrites.actions import PASS, PATTERN
 from irscope.compiler.rewrites.attribution import Attributor, Change
+from irscope.compiler.rewrites.hints import around_likely_rewrites
 from irscope.compiler.rewrites.replayer import PassInput, PassResult, Replayer, Trace
 from irscope.compiler.rewrites.rewrite import Rewrite
 from irscope.ir.node import Container
@@ -19,18 +20,16 @@ _Interval = tuple[int, int]  # two stops that show IR
 
 
 class Bisection:
+    """Replays one trace to any of its stops, once each."""
+
     def __init__(
-        self,
-        step: Step,
-        replayer: Replayer,
-        trace: Trace,
-        *,
-        shows_failures: bool = False,
-        label: str = "",
+        self, step: Step, replayer: Replayer, trace: Trace, *, shows_failures: bool = False
     ) -> None:
         self.step, self.replayer, self.trace = step, replayer, trace
+        # Those of later functions. Any that will want the same stop share the process.
+        self.followers: Sequence[Bisection] = ()
         self._stops = trace.stops
-        self._label = label or step.name
+        self._hints = around_likely_rewrites(trace.stops)
         self._shows_failures = shows_failures
         self._attributor = Attributor(step, replayer, trace)
         # A crash loses the end of the log, so the last stop may be well before it.
@@ -43,6 +42,10 @@ class Bisection:
         self._replay([at])
         result = self._results[at]
         return result.root if self._shows_failures or not result.failed else None
+
+    def assume(self, at: int, root: Container) -> None:
+        """Saves a replay to a stop whose IR is known."""
+        self._results[at] = PassResult(root, failed=False)
 
     def visible_root(self, at: int) -> Container:
         root = self.root(at)
@@ -57,11 +60,9 @@ class Bisection:
             low = middle
         return low
 
-    def rewrites(
-        self, low: int, high: int, same: Same, hints: Sequence[int] = ()
-    ) -> Iterator[Rewrite]:
-        """Those between two stops that show IR. It bisects at the `hints` first."""
-        intervals = self._narrowest(low, high, same, hints)
+    def rewrites(self, low: int, high: int, same: Same, *, hinted: bool) -> Iterator[Rewrite]:
+        """Those between two stops that show IR."""
+        intervals = self._narrowest(low, high, same, self._hints if hinted else ())
         while batch := list(islice(intervals, self.replayer.lookahead)):
             yield from self._attributor.rewrites([self._change(*interval) for interval in batch])
 
@@ -110,12 +111,20 @@ class Bisection:
         return Change(self._stops[low + 1 : high + 1], before, after, *failed)
 
     def _replay(self, stops: Iterable[int]) -> None:
-        inputs = {at: self._stopped_at(at) for at in stops if at not in self._results}
-        if inputs:
-            self.replayer.checkpoint(
-                f"replaying {self._label} to {min(inputs)} of {len(self._stops)}"
-            )
-            self._results |= self.replayer.results(inputs)
+        if not (missing := [at for at in stops if at not in self._results]):
+            return
+        self.replayer.checkpoint(
+            f"replaying {self.step.name} to {missing[0]} of {len(self._stops)}"
+        )
+        inputs = {(self, at): self._stopped_at(at) for at in missing}
+        for other, at in product(self.followers, missing):
+            if other._expects(at) and other._stopped_at(at).batches_with(inputs[self, at]):
+                inputs[other, at] = other._stopped_at(at)
+        for (owner, at), result in self.replayer.results(inputs).items():
+            owner._results[at] = result
+
+    def _expects(self, at: int) -> bool:
+        return at not in self._results and at in self._hints
 
     def _stopped_at(self, at: int) -> PassInput:
         counts = {PASS: self._stops[at].passes, PATTERN: self._stops[at].attempts}

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 
 from irscope.compiler.pipeline import pipeline_of, refuse_hidden_paths
 from irscope.compiler.repro import input_of, options_warning
-from irscope.compiler.rewrites.actions import CONVERSION, GREEDY, PASS
+from irscope.compiler.rewrites.actions import ADAPTOR_STOP, CONVERSION, GREEDY, PASS
 from irscope.compiler.rewrites.bisection import Bisection, Same
-from irscope.compiler.rewrites.hints import around_likely_rewrites
-from irscope.compiler.rewrites.isolation import isolated_rewrites
+from irscope.compiler.rewrites.isolation import isolate
 from irscope.compiler.rewrites.replayer import PassInput, Replayer, Trace
 from irscope.compiler.rewrites.rewrite import Rewrite
 from irscope.compiler.spool import Spool
@@ -22,6 +22,7 @@ from irscope.timeline.step import Step
 
 RUN_SECONDS = 60.0
 _ROLLBACK = "allow-pattern-rollback"
+_FUNCTIONS_AT_ONCE = 32  # isolating them holds up the rows for about two seconds
 
 
 def iter_rewrites(
@@ -43,7 +44,7 @@ class Finder:
         self._step = step
         pipeline = pipeline_of(step)
         refuse_hidden_paths(program := input_of(step))
-        self._replayer = replayer = Replayer(tool, library, seconds, checkpoint)
+        self._replayer = replayer = Replayer(program, tool, library, seconds, checkpoint)
         checkpoint(f"tracing {step.name}")
         trace = replayer.trace(Spool(program.blocks(locations=True)), pipeline)
         self._check_replay(trace)
@@ -66,29 +67,42 @@ class Finder:
             raise IrscopeError(f"{self._replayer.tool.path} does not obey --mlir-debug-counter")
         reached = whole.last_visible()
         drivers = {stop.driver for stop in stops if stop.pattern is not None}
-        if sparse or whole.trace.end.failed or drivers != {GREEDY}:
-            yield from whole.rewrites(0, reached, same)
+        # Elsewhere the hints mean nothing, and a stop between two functions may show no IR.
+        hinted = not sparse and drivers == {GREEDY} and not whole.trace.end.failed
+        if hinted and all(len(scope) == 1 for scope in self._step.scopes):
+            yield from self._by_function(same)
         else:
-            is_nested = all(len(scope) == 1 for scope in self._step.scopes)
-            ends = [at for at in range(1, reached) if is_nested and stops[at + 1].starts_run]
-            yield from self._by_function([0, *ends, reached], same, around_likely_rewrites(stops))
+            yield from whole.rewrites(0, reached, same, hinted=hinted)
         if whole.trace.end.failed:
             yield whole.failure(reached)
 
-    def _by_function(
-        self, ends: Sequence[int], same: Same, hints: Sequence[int]
-    ) -> Iterator[Rewrite]:
+    def _by_function(self, same: Same) -> Iterator[Rewrite]:
+        whole, last = self._whole, len(self.stops) - 1
+        whole.assume(ADAPTOR_STOP, whole.visible_root(0))
+        ends = [at for at in range(ADAPTOR_STOP, last) if self.stops[at + 1].starts_run] + [last]
+        # The first function goes by itself, so that its rows wait for no other.
+        changed = chain(*(self._changed_functions(part, same) for part in (ends[:2], ends[1:])))
+        size = 1
+        while group := list(islice(changed, size)):
+            size = _FUNCTIONS_AT_ONCE
+            functions = [isolate(whole, low, high) for low, high in group]
+            for at, function in enumerate(functions):
+                if function is None:
+                    yield from whole.rewrites(*group[at], same, hinted=True)
+                    continue
+                function.bisection.followers = [f.bisection for f in functions[at + 1 :] if f]
+                yield from function.rewrites(same)
+
+    def _changed_functions(self, ends: Sequence[int], same: Same) -> Iterator[tuple[int, int]]:
         """The pass runs on one function between each of the `ends` and the next."""
         whole, low, high, half = self._whole, ends[0], ends[-1], len(ends) // 2
         if same(whole.visible_root(low), whole.visible_root(high)):
             return
         if len(ends) > 2 and whole.root(ends[half]):
-            yield from self._by_function(ends[: half + 1], same, hints)
-            yield from self._by_function(ends[half:], same, hints)
-        elif len(ends) == 2 and low and (isolated := isolated_rewrites(whole, low, high, same)):
-            yield from isolated
+            yield from self._changed_functions(ends[: half + 1], same)
+            yield from self._changed_functions(ends[half:], same)
         else:
-            yield from whole.rewrites(low, high, same, hints)
+            yield low, high
 
     def _check_replay(self, trace: Trace) -> None:
         """The rewrites of a run that ends elsewhere are not the ones that were asked about."""

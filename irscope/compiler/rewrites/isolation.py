@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from irscope.compiler.rewrites.actions import Stop
+from irscope.compiler.rewrites.actions import ADAPTOR_STOP, Stop
 from irscope.compiler.rewrites.bisection import Bisection, Same
-from irscope.compiler.rewrites.hints import around_likely_rewrites
 from irscope.compiler.rewrites.rewrite import Rewrite
 from irscope.errors import IrscopeError
 from irscope.ir.node import Container, Node, differing, pieces
@@ -15,15 +14,40 @@ from irscope.ir.wiring import equivalent
 
 _SYMBOL_USE = re.compile(rb'@(?:"([^"\n]*)"|([\w$.-]+))')
 _FEWEST_STOPS = 8  # fewer are bisected in three replays, and isolating costs one or two
-_START = 1  # the stop before the first function: the pass manager's adaptor has begun
 
 
-def isolated_rewrites(
-    whole: Bisection, low: int, high: int, same: Same
-) -> Iterator[Rewrite] | None:
-    """The rewrites of the pass's run on one function, which lies between two stops.
+@dataclass(frozen=True, slots=True)
+class Isolated:
+    """The pass's run on one function, in a module of its own."""
 
-    None unless the function alone gets the very same attempts and ends the same.
+    bisection: Bisection
+    end: int  # the function's last stop there
+    key: str
+    program: Container  # as the pass came to the function
+    attempts: int  # made before then
+
+    def rewrites(self, same: Same) -> Iterator[Rewrite]:
+        """As the whole program would show them."""
+
+        def same_in_place(old: Container, new: Container) -> bool:
+            return same(self.in_place(old), self.in_place(new))
+
+        for rewrite in self.bisection.rewrites(ADAPTOR_STOP, self.end, same_in_place, hinted=True):
+            yield replace(
+                rewrite,
+                before=self.in_place(rewrite.before),
+                after=self.in_place(rewrite.after),
+                attempt=self.attempts + rewrite.attempt,
+            )
+
+    def in_place(self, root: Container) -> Container:
+        return self.program.replacing({self.key: root.children[self.key]})
+
+
+def isolate(whole: Bisection, low: int, high: int) -> Isolated | None:
+    """The function that the pass runs on between two stops.
+
+    None if that saves little, or unless it gets the very same attempts alone and ends the same.
     """
     before, after = whole.visible_root(low), whole.visible_root(high)
     key = _only_change(before, after)
@@ -36,32 +60,16 @@ def isolated_rewrites(
         trace = whole.replayer.trace(whole.replayer.spool(alone), whole.trace.pipeline)
     except IrscopeError:  # it needs something that it does not name
         return None
-    stops, end = whole.trace.stops, _START + high - low
-    if trace.end.failed or _first_run(trace.stops[_START + 1 :]) != _first_run(stops[low + 1 :]):
+    stops, end = whole.trace.stops, ADAPTOR_STOP + high - low
+    if trace.end.failed or not _same_run(trace.stops, stops[low : high + 1]):
         return None
-    label = f"{whole.step.name} on {before.children[key].label}"
-    part = Bisection(whole.step, whole.replayer, trace, label=label)
-
-    def in_place(root: Container) -> Container:
-        return before.replacing({key: root.children[key]})
-
-    result = part.root(end)
-    if not (result and part.root(_START) and _only_change(alone, result) == key):
+    bisection = Bisection(whole.step, whole.replayer, trace)
+    bisection.assume(ADAPTOR_STOP, alone)
+    result = bisection.root(end)
+    if result is None or _only_change(alone, result) != key:
         return None
-    if not equivalent(in_place(result), after):
-        return None
-    hints = around_likely_rewrites(trace.stops)
-    return (
-        replace(
-            rewrite,
-            before=in_place(rewrite.before),
-            after=in_place(rewrite.after),
-            attempt=stops[low].attempts + rewrite.attempt,
-        )
-        for rewrite in part.rewrites(
-            _START, end, lambda old, new: same(in_place(old), in_place(new)), hints
-        )
-    )
+    isolated = Isolated(bisection, end, key, before, stops[low].attempts)
+    return isolated if equivalent(isolated.in_place(result), after) else None
 
 
 def _only_change(before: Container, after: Container) -> str | None:
@@ -90,13 +98,22 @@ def _symbols_used(node: Node) -> Iterator[str]:
             yield decode(quoted or bare)
 
 
-def _first_run(stops: Sequence[Stop]) -> list[Stop]:
-    """The stops as far as the next function, with their counts from the start of this one."""
-    run: list[Stop] = []
-    for stop in stops:
-        if run and stop.starts_run:
-            break
-        run.append(
-            replace(stop, passes=0, attempts=stop.attempts - stops[0].attempts, iterations=0)
+def _same_run(alone: Sequence[Stop], real: Sequence[Stop]) -> bool:
+    """Whether the first function in `alone` goes through the `real` stops, and no more."""
+    end = ADAPTOR_STOP + len(real)
+    is_over = end >= len(alone) or alone[end].starts_run
+    return is_over and _recounted(alone[ADAPTOR_STOP:end]) == _recounted(real)
+
+
+def _recounted(stops: Sequence[Stop]) -> list[Stop]:
+    """Those after the first, counted from it."""
+    first, *rest = stops or [Stop()]
+    return [
+        replace(
+            stop,
+            passes=stop.passes - first.passes,
+            attempts=stop.attempts - first.attempts,
+            iterations=0,  # `first` may be followed by iterations that belong to no stop
         )
-    return run
+        for stop in rest
+    ]

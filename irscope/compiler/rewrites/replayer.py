@@ -2,9 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
+from typing import TypeVar
 
 from irscope.compiler.process import Finished, signal_name
 from irscope.compiler.rewrites.actions import Stop, read_stops
@@ -16,19 +18,20 @@ from irscope.errors import IrscopeError
 from irscope.ir.constants import ConstantFolder
 from irscope.ir.library import Library
 from irscope.ir.mlir.language import MLIR
-from irscope.ir.node import Container
+from irscope.ir.node import Container, pieces
 from irscope.limits import MIB
 from irscope.progress import Checkpoint
 from irscope.timeline.program import Program
 
+_Key = TypeVar("_Key", bound=Hashable)
 # Half-finished IR may not verify, and the printer would then switch to the generic form.
 _UNVERIFIED = ("--verify-each=0", "--mlir-print-assume-verified")
 _ON_FAILURE = ("--mlir-print-ir-after-failure", "--mlir-print-ir-module-scope")
 _GREETING = "ExecutionContext registered on the context"
 _FAILURE_BANNER = re.compile(rb"^// -----// IR Dump After .* Failed.*\n", re.MULTILINE)
 _SPLIT_MARKER = b"\n// -----\n"
-# Starting mlir-opt takes as long as canonicalizing 75 KB, so larger batches save little.
-_BATCH_BYTES = MIB // 2
+_STARTUP_BYTES = 75_000  # canonicalizing this much takes as long as starting mlir-opt
+_BATCH_BYTES = 8 * _STARTUP_BYTES  # a larger batch saves little, and leaves a core idle
 _REPLAYS_PER_LOOKAHEAD = 16
 _MOST_LOOKAHEAD = 32
 
@@ -43,6 +46,11 @@ class PassInput:
     def flag(self) -> str:
         counters = (f"{tag}-skip=0,{tag}-count={count}" for tag, count in self.counts.items())
         return f"--mlir-debug-counter={','.join(counters)}"
+
+    def batches_with(self, other: "PassInput") -> bool:
+        """Whether it would add little to the process that runs `other`."""
+        is_alike = (self.pipeline, self.counts) == (other.pipeline, other.counts)
+        return is_alike and self.source.size < _STARTUP_BYTES
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,13 +68,14 @@ class Trace:
     crash: str  # the signal that ended the run, if one did
 
 
-@dataclass(slots=True)
 class Replayer:
-    tool: Tool
-    library: Library
-    seconds: float
-    checkpoint: Checkpoint
-    _replays: int = 0
+    def __init__(
+        self, program: Program, tool: Tool, library: Library, seconds: float, checkpoint: Checkpoint
+    ) -> None:
+        self.tool, self.checkpoint = tool, checkpoint
+        self._library, self._seconds = library, seconds
+        self._preamble = _loading_dialects_of(program.root)
+        self._replays = 0
 
     @property
     def lookahead(self) -> int:
@@ -74,14 +83,16 @@ class Replayer:
         return min(1 + self._replays // _REPLAYS_PER_LOOKAHEAD, _MOST_LOOKAHEAD)
 
     def spool(self, root: Container) -> Spool:
-        return Spool(Program(root, root, self.library.constants).blocks(locations=True))
+        """A part of the program, or a later form of it, as input for the same patterns."""
+        blocks = Program(root, root, self._library.constants).blocks(locations=True)
+        return Spool(chain([self._preamble], blocks))
 
     def trace(self, source: Spool, pipeline: str) -> Trace:
         """The whole pass. The tool cannot log actions and count them in the same run."""
         scratch = Scratch()  # pip's launchers close the descriptors that they inherit
         log = Spool(path=(path := os.path.join(scratch.path, "actions")))
         flags = (f"--log-actions-to={path}", *_UNVERIFIED, *_ON_FAILURE)
-        finished = self.tool.replay(pipeline, source, flags, self.seconds, self.checkpoint)
+        finished = self.tool.replay(pipeline, source, flags, self._seconds, self.checkpoint)
         with log.open() as lines:
             stops, crash = read_stops(lines), signal_name(finished.status)
         if len(stops) == 1 and not crash:
@@ -92,12 +103,12 @@ class Replayer:
     def result(self, given: PassInput) -> PassResult:
         return self.results({0: given})[0]
 
-    def results(self, inputs: Mapping[int, PassInput]) -> dict[int, PassResult]:
+    def results(self, inputs: Mapping[_Key, PassInput]) -> dict[_Key, PassResult]:
         """Under the same keys. Inputs that differ only in their source share a process."""
         self._replays += len(inputs)
         batches = _batches(inputs)
         jobs = [partial(self._run, [inputs[key] for key in batch]) for batch in batches]
-        results: dict[int, PassResult] = {}
+        results: dict[_Key, PassResult] = {}
         for batch, finished in zip(batches, in_parallel(jobs, self.checkpoint), strict=True):
             self.checkpoint("")
             if len(batch) == 1:
@@ -115,7 +126,7 @@ class Replayer:
         if len(batch) > 1:
             flags.append("--split-input-file")  # each part gets counters of its own
         # Always a copy, because processes that read one file would share their position in it.
-        source, seconds = Spool(_joined(batch)), self.seconds * len(batch)
+        source, seconds = Spool(_joined(batch)), self._seconds * len(batch)
         return self.tool.replay(batch[0].pipeline, source, flags, seconds, checkpoint)
 
     def _result(self, finished: Finished) -> PassResult:
@@ -127,23 +138,33 @@ class Replayer:
         return PassResult(self._outlined(dumps[-1]) if dumps else None, failed=True)
 
     def _read(self, printed: Spool) -> bytes:
-        return ConstantFolder(self.library.constants, printed.open).feed(printed.read(), last=True)
+        return ConstantFolder(self._library.constants, printed.open).feed(printed.read(), last=True)
 
     def _split(self, printed: Spool) -> list[bytes]:
         return self._read(printed).split(_SPLIT_MARKER)
 
     def _outlined(self, text: bytes) -> Container | None:
-        outline = self.library.outliner(MLIR).outline(text)
+        outline = self._library.outliner(MLIR).outline(text)
         return outline.node if outline and isinstance(outline.node, Container) else None
 
 
-def _batches(inputs: Mapping[int, PassInput]) -> list[list[int]]:
-    alike: dict[tuple[str, str], list[int]] = {}
+def _loading_dialects_of(root: Container) -> bytes:
+    """An unused alias. The parser loads each dialect that prefixes a key in a dictionary.
+
+    Canonicalize takes its patterns from the loaded dialects, whether or not their ops are left.
+    """
+    names = {name for piece, _ in pieces(root) for name in MLIR.op_names(piece.text.read())}
+    dialects = sorted({name.partition(b".")[0] for name in names if b"." in name})
+    return b"#irscope_dialects = {%s}\n" % b", ".join(b'"%s.load"' % name for name in dialects)
+
+
+def _batches(inputs: Mapping[_Key, PassInput]) -> list[list[_Key]]:
+    alike: dict[tuple[str, str], list[_Key]] = {}
     for key, given in inputs.items():
         alike.setdefault((given.pipeline, given.flag), []).append(key)
     batches = []
     for keys in alike.values():
-        size = 1 + _BATCH_BYTES // inputs[keys[0]].source.size
+        size = max(1, _BATCH_BYTES // max(inputs[key].source.size for key in keys))
         batches += [keys[at : at + size] for at in range(0, len(keys), size)]
     return batches
 

@@ -1,14 +1,18 @@
 """irscope rewrites, against the real mlir-opt."""
 
+import os
 from dataclasses import replace
 from itertools import pairwise
 
 import pytest
 
 from irscope.analysis.diff import Diff
+from irscope.compiler.process import run
 from irscope.compiler.rewrites import RewriteKind, iter_rewrites
 from irscope.compiler.rewrites.actions import short_name
 from irscope.compiler.rewrites.finder import Finder
+from irscope.compiler.rewrites.parallel import in_parallel
+from irscope.compiler.tool import Tool
 from irscope.errors import Cancelled, IrscopeError
 from irscope.ir.wiring import equivalent
 from irscope.progress import unattended
@@ -186,3 +190,87 @@ def test_a_replay_that_never_ends_is_stopped(tmp_path):
     endless.chmod(0o755)
     with pytest.raises(IrscopeError, match=r"endless-opt was stopped after 0\.1 seconds"):
         Finder(step, replace(opt, path=str(endless)), library, seconds=0.1)
+
+
+# The vector dialect, which only the last function uses, has a pattern for every arith.addf.
+FUNCTION = """func.func @f{n}(%a: i32, %x: f32) -> (i32, f32) {{
+  %c = arith.constant {n} : i32
+  %0 = arith.addi %a, %c : i32
+  %1 = arith.addi %0, %c : i32
+  %2 = func.call @outside(%1) : (i32) -> i32
+  %3 = arith.subi %2, %c : i32
+  %4 = arith.addi %3, %a : i32
+  %y = arith.addf %x, %x : f32
+  return %4, %y : i32, f32
+}}
+"""
+OTHERS = """func.func private @outside(i32) -> i32
+func.func @vectors(%x: f32) -> vector<2xf32> {
+  %0 = vector.broadcast %x : f32 to vector<2xf32>
+  return %0 : vector<2xf32>
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def functions(tmp_path_factory):
+    """A nested canonicalize, and the rewrites that plain bisection of the whole program finds."""
+    path = tmp_path_factory.mktemp("functions") / "in.mlir"
+    path.write_text("".join(FUNCTION.format(n=n) for n in range(1, 5)) + OTHERS)
+    arguments = opened(path, "func.func(canonicalize)")
+    return arguments, list(Finder(*arguments).rewrites(sparse=True))
+
+
+def assert_same_rewrites(found, expected):
+    for ours, theirs in zip(found, expected, strict=True):
+        assert equivalent(ours.before, theirs.before)
+        assert equivalent(ours.after, theirs.after)
+        for field in ("index", "pattern", "kind", "note", "attempt", "op_text"):
+            assert getattr(ours, field) == getattr(theirs, field)
+
+
+def test_functions_are_replayed_alone_and_share_processes(functions, monkeypatch):
+    arguments, expected = functions
+    inputs, replay = [], Tool.replay
+
+    def recorded(self, pipeline, program, *rest):
+        inputs.append(program.read())
+        return replay(self, pipeline, program, *rest)
+
+    monkeypatch.setattr(Tool, "replay", recorded)
+    assert_same_rewrites(iter_rewrites(*arguments), expected)
+    assert sum(b"@vectors" in text for text in inputs) <= 6  # the trace, and between functions
+    assert any(b"@f2" in text and b"@f4" in text and b"@vectors" not in text for text in inputs)
+
+
+@pytest.mark.parametrize(
+    ("where", "name", "sabotage"),
+    [
+        ("replayer", "_loading_dialects_of", lambda _: b""),
+        ("isolation", "_symbols_used", lambda _: ()),
+        ("bisection", "around_likely_rewrites", lambda stops: range(0, len(stops), 5)),
+        ("replayer", "_SPLIT_MARKER", b"\n"),
+    ],
+    ids=["other attempts alone", "unparseable alone", "wrong hints", "failing batches"],
+)
+def test_a_shortcut_that_fails_changes_no_row(functions, monkeypatch, where, name, sabotage):
+    arguments, expected = functions
+    monkeypatch.setattr(f"irscope.compiler.rewrites.{where}.{name}", sabotage)
+    assert_same_rewrites(iter_rewrites(*arguments), expected)
+
+
+@pytest.mark.parametrize("error", [Cancelled, KeyboardInterrupt])
+def test_cancelling_stops_every_process(tmp_path, error):
+    def sleep(checkpoint):
+        return run(["sh", "-c", f": > {tmp_path}/$$; exec sleep 600"], checkpoint=checkpoint)
+
+    def cancel_once_two_run(_progress):
+        if len(os.listdir(tmp_path)) > 1:
+            raise error
+
+    with pytest.raises(error):
+        in_parallel([sleep] * 20, cancel_once_two_run)
+    assert len(os.listdir(tmp_path)) < 20
+    for pid in os.listdir(tmp_path):
+        with pytest.raises(ProcessLookupError):
+            os.kill(int(pid), 0)

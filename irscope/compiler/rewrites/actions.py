@@ -11,6 +11,7 @@ PATTERN = "apply-pattern"
 PASS = "pass-execution"
 GREEDY = "GreedyPatternRewriteIteration"
 CONVERSION = "apply-conversion"
+ADAPTOR_STOP = 1  # a nested pass's first: the pass manager has started, but on no function yet
 _ADAPTOR = "OpToOpPassAdaptor"
 _EVENT = re.compile(r"\[thread [^]]*\] (?:begins \(.*?\) Action `?([\w-]+)(.*)|completed `)")
 # A C++ name can hold parentheses too, but none that follow a space and start an op.
@@ -31,6 +32,11 @@ class Stop:
     nested: list[str] = field(default_factory=list)  # patterns tried on the ops that it made
     driver: str = ""  # the action around an attempt, or the first inside a pass
     is_hosted: bool = False  # in a pass that another pass runs
+
+    @property
+    def starts_run(self) -> bool:
+        """Whether the pass that is being replayed starts here, on its next op."""
+        return self.pattern is None and not self.is_hosted
 
     @property
     def op(self) -> str:

@@ -3,7 +3,7 @@
 Each op of the input has a line of its own. Run with debug info, the compiler says which line each
 op of the result came from. irscope has to say the same from dumps that have none.
 
-python -m tests.test_origins [SEEDS]
+python -m tests.analysis.test_origins [SEEDS]
 """
 
 import random

@@ -1,6 +1,6 @@
 """The outline loses nothing: printing a dump's outline gives back its ops, in their order.
 
-python -m tests.test_outline PATH... checks any other logs and trees.
+python -m tests.ir.test_outline PATH... checks any other logs and trees.
 """
 
 import lzma
@@ -17,9 +17,9 @@ from irscope.ir.mlir.language import MLIR
 from irscope.ir.node import pieces
 from irscope.readers.lines import clean
 from tests import programs
+from tests.frontends.test_llvm import opt_log, unoptimised
 from tests.oracle import AFTER, BEFORE, ONE_THREAD
 from tests.support import FAULTS, printed_by
-from tests.test_llvm import opt_log, unoptimised
 
 BANNER = re.compile(rb"^// -----// IR Dump.*? //----- //\s", re.MULTILINE)
 DEFINITION = re.compile(rb"^([#!][\w$-]+) = (.*(?:\n[ \]].*)*)\n", re.MULTILINE)

@@ -13,7 +13,7 @@ import pytest
 import irscope
 from tests.headless import Headless
 from tests.support import CASES, call, call_json, column, refusal
-from tests.test_compilers import python_with
+from tests.workspace.test_compilers import python_with
 
 
 @pytest.fixture

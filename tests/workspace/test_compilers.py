@@ -11,7 +11,7 @@ import pytest
 from tests import support
 from tests.headless import Headless
 from tests.support import CASES, FAULTS, MATMUL, call, call_json, column, refusal, tool
-from tests.test_running import ALLOCAS, CRASH, SOURCE, script
+from tests.workspace.test_running import ALLOCAS, CRASH, SOURCE, script
 
 AFTER = "--mlir-print-ir-after-all"
 PADDING = "// This makes the input large.\n" * 2500

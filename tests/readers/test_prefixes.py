@@ -7,9 +7,9 @@ import re
 import pytest
 
 import irscope
+from tests.frontends.test_llvm import AFTER, opt_log, unoptimised
+from tests.readers.test_log_forms import summary
 from tests.support import FAULTS, call, call_json, column, refusal
-from tests.test_llvm import AFTER, opt_log, unoptimised
-from tests.test_log_forms import summary
 
 # Each makes the prefix of line n.
 PREFIXES = {

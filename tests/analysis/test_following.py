@@ -5,9 +5,9 @@ import random
 import pytest
 
 import irscope
+from tests.frontends.test_faults import unpacked
 from tests.headless import Headless
 from tests.support import CASES, FAULTS, call, call_json, column, compile_command, refusal, tool
-from tests.test_faults import unpacked
 
 OUTLINING = "builtin.module(gpu-kernel-outlining,cse)"
 KERNEL = "main_dispatch_0_elementwise_8_f32"

@@ -28,7 +28,7 @@ from tests.support import (
     refusal,
     tool,
 )
-from tests.test_running import CRASH, SOURCE, script
+from tests.workspace.test_running import CRASH, SOURCE, script
 
 TOOLS = {
     "MLIR": "mlir-opt-22",

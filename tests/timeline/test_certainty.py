@@ -3,6 +3,8 @@
 import pytest
 
 import irscope
+from tests.frontends.test_faults import dumped
+from tests.frontends.test_llvm import opt_log
 from tests.oracle import AFTER, BEFORE, ON_CHANGE
 from tests.support import (
     CASES,
@@ -15,8 +17,6 @@ from tests.support import (
     printed_by,
     refusal,
 )
-from tests.test_faults import dumped
-from tests.test_llvm import opt_log
 
 DEBUG = "--mlir-print-debuginfo"
 BLOBS = """

@@ -10,8 +10,17 @@ from irscope.compiler.command import Command
 from irscope.ir.lexer import tokens
 from irscope.ir.llvm.language import LLVM, MACHINE
 from irscope.timeline.step import Status
+from tests.frontends.test_llvm import (
+    AFTER,
+    SOURCE,
+    found,
+    named,
+    opt_log,
+    run,
+    timeline_of,
+    unoptimised,
+)
 from tests.support import CASES, irscope, irscope_json, mlir_opt, tool
-from tests.test_llvm import AFTER, SOURCE, found, named, opt_log, run, timeline_of, unoptimised
 
 CLANG = ["--target=x86_64-linux-gnu", "-O2", "-c", SOURCE]
 

@@ -1,7 +1,7 @@
 """Aligns two runs and finds where they part ways and where they meet again."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, takewhile, zip_longest
 from operator import attrgetter
 from typing import NamedTuple
@@ -69,12 +69,21 @@ class Comparison(NamedTuple):
         return next((row for row in self.rows if row.differs), None)
 
     @property
+    def failures(self) -> tuple[Step | None, Step | None]:
+        """The pass at which each run stopped, if it did."""
+        return _stopped(r.left for r in self.rows), _stopped(r.right for r in self.rows)
+
+    @property
     def reunion(self) -> Compared | None:
         """The first row, after the runs part, at which they are equal again."""
         parted = next((at for at, row in enumerate(self.rows) if row.differs), len(self.rows))
         later = self.rows[parted:]
         same_compile = takewhile(lambda row: row.compiles == later[0].compiles, later)
         return next((row for row in same_compile if row.differs is False), None)
+
+
+def _stopped(steps: Iterable[Step | None]) -> Step | None:
+    return next((step for step in steps if step and step.verdict in _STOPPED), None)
 
 
 def compare(

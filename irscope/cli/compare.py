@@ -34,7 +34,7 @@ def run(invocation: Invocation) -> int:
     if invocation.options.json:
         invocation.output.json(comparison_json(comparison))
     else:
-        print_comparison(invocation, comparison)
+        print_comparison(invocation, comparison, comparison_story(comparison))
     return DIFFERENT if comparison.first_divergence else 0
 
 
@@ -54,6 +54,7 @@ def _first_source(invocation: Invocation) -> Request:
 def print_comparison(
     invocation: Invocation,
     comparison: Comparison,
+    story: str,
     aliases_of: Timeline | None = None,
     *,
     with_diff: bool = True,
@@ -70,8 +71,8 @@ def print_comparison(
         output.table([titles, *map(_cells, turns)], right=[0, 1])
         output.lines([[]])
     output.lines([(visible(options_story(row)), "")] for row in rows if row.options)
-    output.lines([[(visible(comparison_story(comparison)), "strong")]])
-    if first and first.diff and with_diff:
+    output.lines([[(visible(story), "strong")]])
+    if first and first.diff and with_diff and any(first.diff.stats()):
         legend = Legend(aliases_of.library.aliases) if aliases_of else None
         print_document(output, lay_out(first.diff, Layout(), invocation.checkpoint), legend)
 

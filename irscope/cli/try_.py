@@ -8,6 +8,7 @@ from irscope.cli.invocation import Invocation
 from irscope.compiler import pipeline_edits
 from irscope.compiler.pipeline_edits import Slots
 from irscope.errors import IrscopeError
+from irscope.render.summary import trial_story
 from irscope.render.text import plural, visible
 from irscope.timeline.step import Status
 from irscope.workspace.trial import Trial
@@ -37,7 +38,8 @@ def run(invocation: Invocation) -> int:
     if options.json:
         output.json(comparison_json(comparison, found) | {"pipeline": trial.pipeline})
     else:
-        print_comparison(invocation, comparison, trial.timeline, with_diff=not found)
+        story = trial_story(comparison)
+        print_comparison(invocation, comparison, story, trial.timeline, with_diff=not found)
         output.lines([[]])
         for name, own in zip(_SIDES, found, strict=False):
             story = f"{'; '.join(own.story)}; {plural(own.totals.counts[-1], 'line')} at the end"
@@ -53,9 +55,11 @@ def run(invocation: Invocation) -> int:
 def _edited(run: Trial, invocation: Invocation) -> Slots:
     """Every PASS means a pass of the run as it was, so the edits are made from the last back."""
     options, slots = invocation.options, run.slots
-    for spec, option in options.set:
-        slots = pipeline_edits.setting(slots, _positions(run, spec), option)
     skipped = [at for spec in options.skip for at in _positions(run, spec)]
+    for spec, option in options.set:
+        if (positions := _positions(run, spec))[0] in skipped:
+            raise IrscopeError(f"{spec} is skipped, so its options would do nothing")
+        slots = pipeline_edits.setting(slots, positions, option)
     inserted = [(max(_positions(run, spec, or_input=True)), text) for spec, text in options.insert]
     for at in range(len(slots) - 1, -2, -1):
         for text in reversed([text for after, text in inserted if after == at]):

@@ -42,6 +42,8 @@ def positions_of(slots: Slots, step: Step) -> list[int]:
     found = [at for at, slot in enumerate(slots) if slot.step is step]
     if found:
         return found
+    if step.verdict is Status.INPUT:
+        raise IrscopeError(f"row {step.index} is the input, and not a pass")
     if host := step.runs[0].inside:
         raise IrscopeError(f"row {step.label} was run by {host.name}, and cannot be edited alone")
     passes_of(step)

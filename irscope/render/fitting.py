@@ -24,14 +24,19 @@ def fitted(line: Line, size: int, rows: int, fill: str = "") -> list[Line]:
     text = _by_column(line)
     if len(text) <= size:
         return [[*line, (" " * (size - len(text)), fill)]]
-    hang = min(len(text) - len(text.lstrip(" ")) + _HANGING_INDENT, size // 4)
-    ragged = min(_RAGGED, size // 3)
+    hang, ragged = _margins(text, size)
     further = size - hang - ragged  # what each later row is sure to hold
     room = size + (rows - 1) * further
     if len(text) > size * rows or len(_breaks(text, size, hang, ragged)) > rows:
         trimmed = _folded(line, _list_folds(line, len(text) - room, gently=True), fill)
         line = trimmed if line_width(trimmed) <= room else condensed(line, room + further, fill)
-        text = _by_column(line)
+    return wrapped_code(line, size, fill)
+
+
+def wrapped_code(line: Line, size: int, fill: str = "") -> list[Line]:
+    """All of it, broken at spaces where that takes no more rows."""
+    text = _by_column(line)
+    hang, ragged = _margins(text, size)
     tight, loose = (_breaks(text, size, hang, reach) for reach in (ragged, size // 2))
     return [
         crop([(" " * hang * bool(start), fill), *crop(line, start, end - start)], 0, size, fill)
@@ -69,6 +74,12 @@ def _by_column(line: Line) -> str:
     if width(text) == len(text):
         return text
     return "".join(letter if width(letter) == 1 else "_" * width(letter) for letter in text)
+
+
+def _margins(text: str, size: int) -> tuple[int, int]:
+    """How far later rows are indented, and how far from the edge a row may end."""
+    indent = len(text) - len(text.lstrip(" "))
+    return min(indent + _HANGING_INDENT, size // 4), min(_RAGGED, size // 3)
 
 
 def _breaks(text: str, size: int, hang: int, ragged: int) -> list[int]:
@@ -113,9 +124,11 @@ def _quiet_runs(line: Line) -> Iterator[tuple[int, list[_Stretch]]]:
     for items, is_outermost in _lists(text):
         for is_loud, found in groupby(items, lambda item: is_kept.find(1, *item) >= 0):
             run = [] if is_loud else list(found)
-            for rank, chosen in ((is_outermost, run[run[:1] == items[:1] :]), (2, run)):
-                if chosen and chosen[-1][1] - chosen[0][0] >= _LEAST_FOLDED:
-                    yield 2 * rank + (chosen[0][0] > result), chosen
+            for is_whole, chosen in ((False, run[run[:1] == items[:1] :]), (True, run)):
+                start, end = (chosen[0][0], chosen[-1][1]) if chosen else (0, 0)
+                if end - start >= _LEAST_FOLDED:
+                    has_operands = is_outermost or "%" in text[start:end]
+                    yield is_whole + 2 * has_operands + 4 * (start > result), chosen
 
 
 def _list_folds(line: Line, excess: int, *, gently: bool = False) -> list[_Stretch]:

@@ -63,10 +63,30 @@ def comparison_story(comparison: Comparison) -> str:
         unknown = sum(row.differs is None for row in comparison.rows)
         gaps = f" in what was dumped, which leaves {plural(unknown, 'row')} unknown" * bool(unknown)
         return f"The runs do not diverge{gaps}."
-    alone = (
-        ""
-        if parted.left and parted.right
-        else f", which only the {'first' if parted.left else 'second'} has,"
+    which, where = "first" if parted.left else "second", ""
+    if not (parted.left and parted.right):
+        lone = (row for row in comparison.rows if not (row.left if parted.left else row.right))
+        is_moved = any(row.step.name == parted.step.name for row in lone)
+        where = f"which the {which} runs earlier" if is_moved else f"which only the {which} has"
+    ending = f"meet again at {met.step.label}" if met else "never meet again"
+    story = (
+        f"The runs first diverge at {parted.step.label}{f', {where},' * bool(where)} and {ending}."
     )
-    ending = f"meet again at {met.step.index} {met.step.name}" if met else "never meet again"
-    return f"The runs first diverge at {parted.step.index} {parted.step.name}{alone} and {ending}."
+    stops = zip(("first", "second"), comparison.failures, strict=True)
+    return story + "".join(f" The {side} fails at {step.label}." for side, step in stops if step)
+
+
+def trial_story(comparison: Comparison) -> str:
+    """What an edit of the pipeline did, in the row numbers of the edited run."""
+    (was, now), rows = comparison.failures, comparison.rows
+    if now:
+        return f"{'It still fails, at' if was else 'With the edit, it fails at'} {now.label}."
+    if was:
+        return f"The edit avoids the failure of {was.name}: every pass now succeeds."
+    parted = next((at for at, row in enumerate(rows) if row.differs), None)
+    if parted is None:
+        return "The edit changes nothing."
+    result = {True: "differs", False: "is the same", None: "is not known"}[rows[-1].differs]
+    first = next((row.right for row in rows[parted:] if row.right and row.differs), None)
+    beginning = f"the IR first differs after {first.label}, and " if first else ""
+    return f"With the edit, {beginning}the result {result}."

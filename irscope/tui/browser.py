@@ -12,7 +12,7 @@ from irscope.analysis.compare import Comparison, compare
 from irscope.analysis.focus import Focus
 from irscope.errors import IrscopeError, describe
 from irscope.render.code import Shortener
-from irscope.render.summary import comparison_story
+from irscope.render.summary import comparison_story, trial_story
 from irscope.render.text import plural
 from irscope.timeline.step import Step
 from irscope.timeline.timeline import Timeline
@@ -20,6 +20,7 @@ from irscope.tui.entries import Entry
 from irscope.tui.lanes import Lanes
 from irscope.tui.loader import Loader
 from irscope.tui.pager import Pager
+from irscope.tui.position import Position
 from irscope.tui.searcher import Searcher
 from irscope.tui.state import OtherRun, State, ToolResults
 from irscope.tui.upkeep import Upkeep
@@ -115,7 +116,7 @@ class Browser:
         """Against the run as it was. With every edit undone, it is that run again."""
         state = self.state
         self._show(trial.timeline, selected)
-        state.other, state.has_moved, state.mark = OtherRun(), True, None
+        state.other, state.has_moved = OtherRun(), True
         if trial.edits:
             state.other = OtherRun(trial.original, trial, is_shown=True)
             work = partial(compare, trial.original, trial.timeline, state.focus)
@@ -129,6 +130,8 @@ class Browser:
         state = self.state
         state.other = OtherRun() if state.other.trial else replace(state.other, rows={})
         self._follow_again(timeline)
+        if state.mark and state.timeline:
+            state.mark = Position.of(state.mark, state.timeline).namesake_in(timeline)
         state.timeline, state.shortener = timeline, Shortener(timeline.library.aliases)
         state.passes, state.results = state.passes.for_another_timeline(), ToolResults()
         state.passes.rebuild(timeline, Entry(selected) if selected else None, show_kept=True)
@@ -177,8 +180,10 @@ class Browser:
             last = state.timeline.steps[-1]  # it stands for the passes that only the other has
             state.other.rows[last] = comparison.rows[-1]._replace(right=last)
         if state.other.trial:
-            caveat = "; ".join(state.other.trial.caveats)
-            self.say(caveat or comparison_story(comparison), "warning" if caveat else "accent")
+            caveats = state.other.trial.caveats
+            self.say(
+                " ".join([trial_story(comparison), *caveats]), "warning" if caveats else "accent"
+            )
             return
         gc.collect()  # the run before the run before is garbage now, and its steps form cycles
         if state.other.is_named:

@@ -113,7 +113,11 @@ class PassList:
         for quiet, found in groupby(entries, is_quiet):
             run = list(found)
             is_folded = quiet and len(run) >= _FEWEST_FOLDED
-            yield from [run[0]._replace(folded=len(run))] if is_folded else run
+            yield from (
+                [run[0]._replace(folded=run[-1].step.index - run[0].step.index + 1)]
+                if is_folded
+                else run
+            )
 
     def unfold(self, timeline: Timeline) -> None:
         """The selected row, which stands for all the passes up to the next one."""

@@ -109,7 +109,7 @@ def _panes(
     def code_lines() -> list[Line]:
         lines, frame.code_rows, gutter = code.draw(state, centre, room)
         frame.code_columns, frame.code_text_start = range(start, start + centre), start + gutter
-        return [code.title(state), *lines]
+        return [code.title(state, centre), *lines]
 
     panes = []
     if left:

@@ -230,7 +230,7 @@ def footer_hints(state: State) -> list[tuple[str, str]]:
     hints = [("?", "help"), ("q", "quit")]
     hints += [("=", "answer"), (".", "hint")] if state.lab else [("Q", "labs")] * state.offers_labs
     if entry and state.timeline and entry.step in state.timeline.failures:
-        hints += [("-", "reduce"), ("E", "report")]
+        hints += [("-", "reduce"), *[("E", "report")] * (not state.other.trial)]
     if state.other.trial:
         shown = "its own diff" if state.other.is_shown else "against the original"
         hints += [("Z", "undo"), ("R", shown), ("$", "copy command")]

@@ -13,6 +13,7 @@ from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
 from irscope.tui.lanes import Lanes, reraise
 from irscope.tui.pager import Pager
+from irscope.tui.position import Position
 from irscope.tui.state import State
 from irscope.workspace.follower import Follower, Update
 from irscope.workspace.source import Source
@@ -49,24 +50,6 @@ class _Wanted(NamedTuple):
         return (timeline.failure or next(changed, scanned[0])) if scanned else None
 
 
-class _Position(NamedTuple):
-    """Of a pass, in terms that hold in another run."""
-
-    name: str
-    nth: int  # among its namesakes
-    row: int
-
-    @classmethod
-    def of(cls, step: Step, timeline: Timeline) -> "_Position":
-        earlier = (other for other in timeline if other.index < step.index)
-        return cls(step.name, sum(other.name == step.name for other in earlier), step.index)
-
-    def step_in(self, timeline: Timeline) -> Step:
-        if namesakes := [step for step in timeline if step.name == self.name]:
-            return namesakes[min(self.nth, len(namesakes) - 1)]
-        return timeline.at(self.row) or timeline.steps[-1]
-
-
 class Loader:
     def __init__(
         self,
@@ -78,7 +61,7 @@ class Loader:
     ) -> None:
         self._state, self._lanes, self._pager = state, lanes, pager
         self._show, self._give_up = show, give_up
-        self._place: tuple[_Position, int, int] | None = None  # with the cursor and the top
+        self._place: tuple[Position, int, int] | None = None  # with the cursor and the top
         self.after_rerun: Callable[[], None] | None = None
         self.has_published = threading.Event()
 
@@ -135,7 +118,6 @@ class Loader:
         if old and was and old.finished and not new.finished and len(new) <= was.step.index:
             return
         state.source.compiles = update.timeline.compiles
-        state.mark = _Position.of(state.mark, old).step_in(new) if state.mark and old else None
         if opening and not state.has_moved and (new.failure or not update.earlier):
             keep: Step | None = opening
         else:
@@ -155,9 +137,9 @@ class Loader:
     def _same_place(self, selected: Step, old: Timeline, new: Timeline) -> Step:
         """A tree that is being written again lacks the place for a while, so it is remembered."""
         view, was_kept = self._state.view, self._place is not None
-        self._place = self._place or (_Position.of(selected, old), view.cursor, view.top)
+        self._place = self._place or (Position.of(selected, old), view.cursor, view.top)
         position, cursor, top = self._place
-        found = position.step_in(new)
+        found = position.nearest_in(new)
         if was_kept and found.name == position.name:
             self._pager.when_shown = partial(view.go, cursor, top)
         return found

@@ -27,6 +27,8 @@ from irscope.tui.entries import Entry
 _FIRST_SCREEN_ROWS = 120
 # A diff of fewer lines than this is done before a first screen would be worth painting.
 _QUICK_LINES = 2000
+_MOST_NAMED = 4
+_STOPPED = (Status.FAILED, Status.CRASHED)
 
 
 class PageSpec(NamedTuple):
@@ -155,7 +157,10 @@ def _diff(spec: PageSpec) -> tuple[Diff, str]:
     entry, focus = spec.entry, spec.entry.narrowed(spec.focus)
     if spec.against and (whole := spec.against.diff):
         old, new = focus.narrow(whole.old), focus.narrow(whole.new)
-        return Diff(old, new, focus, spec.raw), "against the other run"
+        other = spec.against.left
+        row = f"row {other.index} of " if other and other.index != entry.step.index else ""
+        failed = ", which failed" * bool(other and other.verdict in _STOPPED)
+        return Diff(old, new, focus, spec.raw), f"against {row}the other run{failed}"
     if spec.base and spec.base is not entry.step and not entry.rewrite:
         first, last = sorted((spec.base, entry.step), key=lambda step: step.index)
         between = Diff.between(first.after, last.after, focus, raw=spec.raw)
@@ -168,7 +173,9 @@ def _without_changes(page: Page, diff: Diff) -> Page:
     entry, step = page.spec.entry, page.spec.entry.step
     if page.caption:
         return page._replace(caption=f"{page.caption}: no difference", is_listing=True)
-    if step.translation:
+    if step.verdict in _STOPPED:
+        caption = ""  # the title says so
+    elif step.translation:
         caption = step.translation
     elif step.verdict is not Status.INPUT and step.has_unexplained(entry.scope or ()):
         if step.previous.root.seen and not entry.rewrite:
@@ -194,7 +201,13 @@ def _error(entry: Entry) -> str:
 
 
 def _notes(entry: Entry) -> list[str]:
-    return list(filter(None, [entry.rewrite.note])) if entry.rewrite else entry.step.notes
+    step = entry.step
+    if entry.rewrite:
+        return list(filter(None, [entry.rewrite.note]))
+    failed = [step.scope_label(run.scope) for run in step.runs if run.banner.failed]
+    more = f" and {len(failed) - _MOST_NAMED} more" * (len(failed) > _MOST_NAMED)
+    where = f"it failed on {', '.join(failed[:_MOST_NAMED])}{more}"
+    return [where] * bool(failed and step.runs[1:]) + step.notes
 
 
 def _credits(

@@ -28,8 +28,10 @@ from irscope.workspace.inputs import with_input
 from irscope.workspace.source import follow_log
 
 _DUMPING = ("--mlir-print-ir-after-all", "--dump-pass-pipeline", "--mlir-timing")
+_LOCATIONS = "--mlir-print-debuginfo"
 _ANY_DIALECT = "--allow-unregistered-dialect"
-_CAUSE = re.compile(r"error: (?:.*: error: )?(.*)|^(failed to add `[^`]*`)", re.MULTILINE)
+# A place in the pipeline, the line that quotes it, and options that were not the trouble.
+_NOISE = re.compile(r"^.*error: |^.*\n *\^$| with options `.*", re.MULTILINE)
 _REFUSED = re.compile(r"failed to add `([^`]+)`|'([^']+)' does not refer to a registered pass")
 _NEEDS_NESTING = re.compile(
     r"restricted to '(?P<op>[\w.]+)'(?s:.*?)failed to add `(?P<name>[^`]+)`"
@@ -152,14 +154,20 @@ class Trial:
         return kept, start
 
     def _run(
-        self, program: Program, slots: Slots, tool: Tool, checkpoint: Checkpoint
+        self,
+        program: Program,
+        slots: Slots,
+        tool: Tool,
+        checkpoint: Checkpoint,
+        *,
+        located: bool = False,
     ) -> tuple[list[Step], Slots]:
         if not slots:
             return [], ()
         pipeline = spelled(self.root_op, (slot.planned for slot in slots))
         # The same kinds of dump as the run's, so that both split a wrapper into the same rows.
         before = ["--mlir-print-ir-before-all"] * any(s.runs[0].before for s in self.timeline)
-        flags = (*before, *_DUMPING, *flags_to_print_like(program.root))
+        flags = (*before, *_DUMPING, *flags_to_print_like(program.root), *[_LOCATIONS] * located)
         checkpoint(f"running from {slots[0].planned.name}")
         source = Spool(program.blocks(locations=True))
         result = tool.replay(
@@ -172,8 +180,10 @@ class Trial:
             said = without_reports(complaint(result.stderr)).strip()
             if nested := _nested(slots, said):
                 return self._run(program, nested, tool, checkpoint)
-            cause = "; ".join(map("".join, _CAUSE.findall(said))) or said
+            cause = "; ".join(filter(None, map(str.strip, _NOISE.sub("", said).split("\n"))))
             raise IrscopeError(f"{tool.path} cannot run the edited pipeline: {cause}")
+        if result.status and _LOCATIONS not in flags:
+            return self._run(program, slots, tool, checkpoint, located=True)  # to find its op
         rows: list[Step] = []
         if reading.dumps:
             banner = Banner(program.root.language, Moment.INPUT, INPUT)

@@ -53,6 +53,10 @@ def test_the_layouts_that_a_pass_converts_to_are_spelled_out():
             text.count("tensor<64x32xf16, #ttg.dot_op<{opIdx = 0, parent = #mma, kWidth = 2}") > 1
         )
         assert "ttg.convert_layout +8" in text
+        browser.size = (80, 50)
+        assert (
+            "#mma, kWidth = 2}>>" in re.sub(r"\s*▐?\n.*↪ *", " ", browser.wait()).split("tt.dot")[0]
+        )
         assert "+ %9 = ttg.convert_layout" in text  # without the indentation of its function
         browser.size = (200, 50)
         assert "─ details" not in browser.wait()

@@ -62,7 +62,7 @@ def test_runs_of_unchanged_passes_fold_and_open(iree):
     assert {iree.state.timeline.at(index).status for index in hidden} == {"unchanged"}
     assert f"⋯ {fold.folded} unchanged" in iree.press("g", *"j" * at)
     iree.press("enter")
-    assert sum(e.step.index in hidden and not e.folded for e in passes.entries) == fold.folded
+    assert [e.folded for e in passes.entries if e.step.index in hidden][:3] == [0] * 3
     inside = next(e for e in passes.entries[at:] if e.folded).step.index + 1
     iree.submit(":", str(inside))
     assert iree.selected == inside

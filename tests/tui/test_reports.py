@@ -1,5 +1,10 @@
 """Reducing and reporting without leaving the browser."""
 
+import threading
+import time
+from dataclasses import replace
+
+from irscope.compiler import reduce as reducing
 from irscope.workspace.labs import DEMO
 from tests.headless import Headless
 from tests.support import CASES, printed_by, tool
@@ -25,14 +30,23 @@ def test_from_a_failure_to_a_report_with_the_reduced_reproducer(tmp_path):
     assert saved.read_text().strip() in browser.copied[0]
 
 
-def test_with_a_search_it_keeps_the_text_and_escape_gives_the_best_so_far():
+def test_with_a_search_it_keeps_the_text_and_escape_gives_the_best_so_far(monkeypatch):
     tool("mlir-opt-22")
+    real, has_result = reducing.reduce, threading.Event()
+
+    def endless(*arguments, **options):
+        *_, checkpoint, on_better = arguments
+        on_better(replace(real(*arguments, **options), finished=False))
+        has_result.set()
+        while not time.sleep(0.01):
+            checkpoint("")
+
+    monkeypatch.setattr(reducing, "reduce", endless)
     with Headless(DEMO) as browser:
         browser.submit("/", "memref.alloca")
         browser.hit("-")
-        while "lines" not in browser.browser.lanes.progress.get("tool", ""):
-            assert not browser.state.dialog.overlay, browser.draw()
-            browser.draw()
+        browser.browser.lanes.frame_painted()
+        assert has_result.wait(60)
         browser.hit("escape")
         assert "so far" in browser.wait("reduced from")
         [reduced] = browser.state.results.reduced.values()
@@ -54,6 +68,6 @@ def test_an_edited_run_is_not_reported_as_the_commands_work():
     tool("mlir-opt-22")
     with Headless(DEMO) as browser:
         browser.press("x", "tab", "]", "Y")
-        assert "not this edited one" in browser.press("E")
+        assert "to report an edited run" in browser.press("E")
     [lines] = browser.copied
     assert "canonicalize" not in lines

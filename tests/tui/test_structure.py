@@ -33,6 +33,18 @@ def test_a_failure_opens_on_its_op_with_the_error_below(real_dumps):
         op, error = browser.cursor_line.split("\n")
         assert '%0 = "hal.element_type"()' in op
         assert "unsupported element type" in error
+        assert "[failed]" in browser.text
+        assert "│ @unsupported " in browser.text  # its function, and not the one above it
+
+
+def test_a_failure_without_a_message_names_its_functions(tmp_path):
+    pipeline = "builtin.module(func.func(canonicalize{max-iterations=1 test-convergence=true}))"
+    source = tmp_path / "in.mlir"
+    body = "{ %0 = arith.constant 1 : i32  return }"
+    source.write_text(f"func.func @fine() {{ return }} func.func @stuck() {body}")
+    with Headless(dump_log(tmp_path / "log", source, pipeline, check=False)) as browser:
+        assert "it failed on @stuck" in browser.text
+        assert "[failed]" in browser.text
 
 
 def test_enter_on_an_error_finds_its_op_in_a_log_without_locations(tmp_path):

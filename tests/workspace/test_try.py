@@ -19,6 +19,7 @@ from tests.headless import Headless
 from tests.oracle import reparsed
 from tests.support import (
     CASES,
+    FAULTS,
     MATMUL,
     call,
     call_json,
@@ -33,6 +34,10 @@ from tests.support import (
 from tests.terminal import Terminal
 
 SOURCE = CASES / "matmul.mlir"
+ORDERS = (
+    "convert-linalg-to-loops,convert-vector-to-scf",
+    "convert-vector-to-scf,convert-linalg-to-loops",
+)
 UNROLL = ("--set", "convert-vector-to-scf", "full-unroll=true")
 UNROLLED = MATMUL.replace("vector-to-scf", "vector-to-scf{full-unroll=true}")
 
@@ -119,11 +124,32 @@ def test_the_passes_after_a_failure_run_once_it_is_skipped():
     assert found["rows"][-1]["pass"] == "symbol-dce"
 
 
+def test_it_says_what_became_of_a_failure_and_of_a_moved_pass():
+    command = (tool("mlir-opt-22"), str(FAULTS / "buried.mlir"), "--cse", "--one-shot-bufferize")
+    with Headless(command=command) as browser:
+        assert "It still fails, at 1 one-shot-bufferize" in browser.press("<")
+        assert "scf.yield" in browser.cursor_line
+        assert "avoids the failure of one-shot-bufferize" in browser.press("x")
+    swapped = [compile_command(SOURCE, f"builtin.module({order})") for order in ORDERS]
+    assert " runs earlier, and" in call("compare", *swapped[0], *swapped[1]).out
+
+
+def test_a_mark_stays_on_its_pass_or_goes():
+    tool("mlir-opt-22")
+    with Headless(DEMO) as browser:
+        browser.submit(":", "cse")
+        browser.press("x", "m", "J", "Z")
+        assert (browser.state.mark.label, browser.selected) == ("4 convert-vector-to-scf", 5)
+        browser.submit("A", "symbol-dce")
+        browser.press("m", "Z")
+        assert browser.state.mark is None
+
+
 def test_options_that_a_tree_does_not_record_are_not_blamed_on_the_edit(tmp_path):
     tree = dump_tree(tmp_path / "tree", SOURCE, UNROLLED)
     result = call("try", "--skip", "cse", "--input", SOURCE, tree)
     assert "without the edit too" in result.err
-    assert "do not diverge" in result.out
+    assert "changes nothing" in result.out
 
 
 def test_an_option_cannot_write_over_the_users_files(tmp_path, monkeypatch):
@@ -140,12 +166,14 @@ def test_an_option_cannot_write_over_the_users_files(tmp_path, monkeypatch):
     [
         ((), "give an edit"),
         (("--set", "4", "nope=1"), "no such option nope"),
+        (("--set", "2", "top-down=maybe"), "'maybe' is invalid value"),
+        (("--skip", "cse", "--set", "cse", "a=b"), "cse is skipped"),
         (("--set", "4", "full-unroll"), "NAME=VALUE"),
         (("--set", "4", "a=1},cse{"), "NAME=VALUE"),
         (("--insert", "4", "nope"), "'nope' does not refer to a registered pass"),
         (("--insert", "4", "cse cse"), "give passes as in"),
         (("--insert", "4", "func.func(cse"), "give passes as in"),
-        (("--skip", "0"), "is not a known pass"),
+        (("--skip", "0"), "is the input"),
         (("--skip", "4", "--mlir-opt", "no-such-opt"), "no such command"),
     ],
 )

@@ -100,7 +100,7 @@ class Search:
         if time.monotonic() > self._deadline:
             raise OutOfTimeError
         self._checkpoint(
-            f"{self.activity}: {self._reported.lines:,} lines after {self._tests_run:,} tests"
+            f"{self.activity}: {self._reported.lines:,} lines at test {self._tests_run:,}"
         )
         if time.monotonic() > self._report_due:
             self.report()

@@ -126,9 +126,8 @@ def go_to(browser: Browser) -> None:
             browser.select(timeline.find(spec))
         except IrscopeError as error:
             # Part of a name, or the name of several passes, goes to the next that has it.
-            named = [
-                step for step in timeline if spec.strip() in step.name and not spec.isdecimal()
-            ]
+            wanted = "" if spec.strip().isdecimal() else _bare(spec)
+            named = [step for step in timeline if wanted and wanted in _bare(step.name)]
             if not named:
                 raise error from None
             later = (step for step in named if current and step.index > current.step.index)
@@ -138,6 +137,11 @@ def go_to(browser: Browser) -> None:
     browser.state.dialog.prompt = Prompt(
         "go to pass (number, name or cse:2):", "", go, complete=names
     )
+
+
+def _bare(name: str) -> str:
+    """`loop-rotate` is a part of `LoopRotatePass`."""
+    return name.strip().lower().replace("-", "")
 
 
 def filter_list(browser: Browser) -> None:

@@ -41,7 +41,7 @@ def _subject(browser: Browser) -> Subject:
 
 def _reportable(browser: Browser) -> Subject:
     if browser.state.other.trial:
-        raise IrscopeError("a report names the command, which is not this edited one; $ copies it")
+        raise IrscopeError("to report an edited run, copy its command with $ and open that")
     return _subject(browser)
 
 
@@ -109,7 +109,7 @@ def reduce(browser: Browser) -> None:
     elif subject.search:
         _reduce(browser, subject, Introduces(subject.search.query))
     else:
-        label = "reduce while this shell test passes ({} is the IR file):"
+        label = "shell test to keep ({} is the IR):"
         browser.state.dialog.prompt = Prompt(label, "", accept)
 
 
@@ -127,7 +127,7 @@ def _reduce(browser: Browser, subject: Subject, goal: Goal) -> None:
         try:
             return reduce(*arguments, command=command, focus=subject.scope)
         except Cancelled:
-            if found:
+            if found and found[-1].lines < found[-1].original_lines:
                 browser.lanes.post(partial(show, found[-1]))
             raise
 

@@ -80,6 +80,7 @@ def map_blocks(browser: Browser) -> None:
     row = state.view.row_near
     if row is None or state.display.messages:
         return
+    notes = state.page.notes if state.page else ()
     cursor, title = row.place, f"blocks of {row.section.label}"
 
     def show(blocks: list[tuple[Line, Place]]) -> None:
@@ -87,6 +88,7 @@ def map_blocks(browser: Browser) -> None:
             browser.say("this line is not in a function with branches", "muted")
             return
         items = [Item(line, partial(jump, browser, place)) for line, place in blocks]
+        items += [Item([]), *(Item([(visible(note), "warning")]) for note in notes)]
         above = (
             at
             for at, (_, place) in enumerate(blocks)

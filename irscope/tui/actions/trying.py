@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from irscope.errors import IrscopeError
+from irscope.ir.mlir.language import MLIR
 from irscope.ir.mlir.pass_options import parse_options
 from irscope.progress import Checkpoint
 from irscope.render.text import visible
@@ -16,6 +17,7 @@ from irscope.tui.actions.exporting import copy
 from irscope.tui.browser import Browser
 from irscope.tui.overlay import Item
 from irscope.tui.picker import pick
+from irscope.tui.position import Position
 from irscope.tui.prompt import Prompt
 
 if TYPE_CHECKING:
@@ -38,6 +40,8 @@ class _Editor:
             raise IrscopeError("select a pass first")
         if entry.folded:
             raise IrscopeError("this row stands for several passes; Enter lists them")
+        if entry.step.language is not MLIR:
+            raise IrscopeError("only MLIR's passes can be tried")
         self.browser, self.step = browser, entry.step
         self.tool: Tool = browser.follower.source.tool("trying an edit")
         self.trial = state.other.trial or Trial.of(state.timeline)
@@ -136,10 +140,8 @@ def undo(browser: Browser) -> None:
     if trial is None or trial.earlier is None:
         browser.say("there is no edit to undo", "muted")
         return
-    timeline = trial.earlier.timeline
-    browser.show_trial(
-        trial.earlier, (entry and timeline.at(entry.step.index)) or timeline.steps[-1]
-    )
+    position = Position.of(entry.step if entry else trial.timeline.steps[0], trial.timeline)
+    browser.show_trial(trial.earlier, position.nearest_in(trial.earlier.timeline))
     browser.say(f"undid {trial.edits[-1]}")
 
 

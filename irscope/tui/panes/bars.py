@@ -1,5 +1,6 @@
 """The search bar at the top, the lab's question below it, and the footer."""
 
+from itertools import groupby
 from os.path import commonprefix
 
 from irscope.analysis.query import Mode
@@ -80,7 +81,12 @@ def search_bar(state: State, width: int) -> list[Line]:
 
 def _title(state: State) -> Line:
     if not (state.timeline and state.source.compiles[1:]):
-        return [(visible(state.source.title)[-60:], "muted")]
+        return [
+            (
+                title if len(title := visible(state.source.title)) <= 60 else f"…{title[-59:]}",
+                "muted",
+            )
+        ]
     place = f" · program {state.timeline.number} of {len(state.source.compiles)}"
     return [
         (shorten(visible(state.timeline.name), max(10, state.width - 56)), "title"),
@@ -130,7 +136,9 @@ def lab_bar(state: State, width: int) -> list[Line]:
 def trial_bar(state: State, width: int) -> list[Line]:
     if state.other.trial is None:
         return []
-    line = [(" ✎ trying ", "title"), (visible(" · ".join(state.other.trial.edits)), "strong")]
+    runs = ((edit, len(list(same))) for edit, same in groupby(state.other.trial.edits))
+    edits = " · ".join(edit + f" ×{times}" * (times > 1) for edit, times in runs)
+    line = [(" ✎ trying ", "title"), (visible(edits), "strong")]
     return [under(fit(line, width), "bar")]
 
 

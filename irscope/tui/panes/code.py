@@ -7,15 +7,25 @@ from irscope.render.text import Line, fit, line_width, under, visible, wrapped
 from irscope.tui.panes.code_rows import RowDrawer
 from irscope.tui.state import State
 
+_LEAST_TITLE = 14
 
-def title(state: State) -> Line:
-    page = state.page
+
+def title(state: State, width: int) -> Line:
+    """What kind of diff it is matters more than its counts, or all of the name."""
+    page, shown = state.page, state.display
     if page is None:
         return []
-    line = [(visible(page.title), ""), (" ", "")]
-    line += stats_line(page.stats, words=True) if page.stats else []
-    modes = [page.caption, "text diff" * state.display.raw, "whole IR" * state.display.layout.whole]
-    return line + [(f" [{mode}]", "warning") for mode in modes if mode]
+    step = page.spec.entry.step
+    has_stopped = state.timeline is not None and step in state.timeline.failures
+    modes = [page.caption, "text diff" * shown.raw, "whole IR" * shown.layout.whole]
+    tags = [(f" [{step.status}]", "error")] * has_stopped
+    tags += [(f" [{mode}]", "warning") for mode in modes if mode]
+    room = width - 4 - line_width(tags)
+    line = fit([(visible(page.title) + " ", "")], max(_LEAST_TITLE, room), None)
+    counts = stats_line(page.stats, words=True) if page.stats else []
+    while counts and line_width(line + counts) > room:
+        counts.pop()
+    return line + counts + tags
 
 
 def banner(state: State, width: int, height: int) -> list[Line]:
@@ -64,7 +74,9 @@ def draw(state: State, width: int, height: int) -> tuple[list[Line], list[int | 
 
 def _breadcrumb(state: State, width: int) -> Line:
     """The function and the regions around the top row, which may have scrolled away."""
-    row = next(state.view.document.code_from(state.view.top, 4), None)
+    view = state.view
+    at = view.cursor if state.page and state.page.start and state.page.error else view.top
+    row = next(view.document.code_from(at, 4), None)
     if row is None or state.page is None or state.display.messages:
         return [
             (

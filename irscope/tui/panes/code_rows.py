@@ -2,7 +2,7 @@
 
 from irscope.analysis.piece_diff import Kind
 from irscope.render.document import Fold, Heading, Place, Row
-from irscope.render.fitting import cut, fitted, last_emphasis
+from irscope.render.fitting import cut, fitted, last_emphasis, wrapped_code
 from irscope.render.layout import EDITS
 from irscope.render.piece_lines import lines_of
 from irscope.render.rows import LONG_LINE, Painter, fold_line, heading_line, side_of, sign_of
@@ -15,6 +15,7 @@ _CONTINUED = "↪ "
 _TWO_NUMBERS_FROM_WIDTH = 70
 # A changed line may take two rows of a crowded screen, and more of one with room to spare.
 _ROWS_A_LINE = range(2, 9)
+_LEAST_COLUMNS_A_LINE = 160  # in all its rows, so that a narrow pane folds no more than a wide one
 _ERROR_ROWS = 6
 _ARROWS_FROM_WIDTH = 55
 
@@ -162,19 +163,19 @@ class RowDrawer:
     def _code(self, row: Row, is_old: bool, room: int, indent: int) -> list[Line]:
         painter, column, tint = self._painter, self._view.column, sign_of(row, is_old)[2]
         if self._state.display.wrap:
-            code = painter.code(row, is_old, 0, indent)
-            return [crop(code, at, room, tint) for at in range(0, max(1, line_width(code)), room)]
+            return wrapped_code(painter.code(row, is_old, 0, indent), room, tint)
         if column:
             skipped = column - column % (LONG_LINE // 2)
             return [cut(painter.code(row, is_old, skipped, indent), column - skipped, room, tint)]
         code = painter.gist(row, is_old, indent)
+        rows = max(self._rows_a_line, _LEAST_COLUMNS_A_LINE // room)
+        most = min(_ROWS_A_LINE[-1], max(1, self._view.height // 3))
+        rows = most if painter.is_prose else min(rows, most)
         if row.kind in EDITS or painter.is_prose or row.place == self._page.failing:
-            return fitted(
-                code, room, _ROWS_A_LINE[-1] if painter.is_prose else self._rows_a_line, tint
-            )
+            return fitted(code, room, rows, tint)
         may_hide = painter.matcher or row.kind is not Kind.SAME
         if may_hide and last_emphasis(code) >= room:
-            return fitted(code, room, self._rows_a_line, tint)
+            return fitted(code, room, rows, tint)
         return [cut(code, 0, room, tint)]
 
     def _notes(self, place: Place, room: int) -> list[Line]:

@@ -25,11 +25,21 @@ def fitted(line: Line, size: int, rows: int, fill: str = "") -> list[Line]:
     if len(text) <= size:
         return [[*line, (" " * (size - len(text)), fill)]]
     hang, ragged = _margins(text, size)
-    further = size - hang - ragged  # what each later row is sure to hold
-    room = size + (rows - 1) * further
-    if len(text) > size * rows or len(_breaks(text, size, hang, ragged)) > rows:
-        trimmed = _folded(line, _list_folds(line, len(text) - room, gently=True), fill)
-        line = trimmed if line_width(trimmed) <= room else condensed(line, room + further, fill)
+
+    def room(rows: int, waste: int) -> int:
+        return size - waste + (rows - 1) * (size - hang - waste)
+
+    def fits(line: Line, rows: int) -> bool:
+        text = _by_column(line)
+        return len(text) <= size * rows and len(_breaks(text, size, hang, ragged)) <= rows
+
+    if not fits(line, rows):
+        excess = len(text) - room(rows, ragged // 3)
+        trimmed = _folded(line, _list_folds(line, excess, gently=True), fill)
+        trimmed = (
+            trimmed if fits(trimmed, rows) else condensed(line, room(rows + 1, ragged // 3), fill)
+        )
+        line = trimmed if fits(trimmed, rows + 1) else condensed(line, room(rows + 1, ragged), fill)
     return wrapped_code(line, size, fill)
 
 
@@ -86,7 +96,7 @@ def _breaks(text: str, size: int, hang: int, ragged: int) -> list[int]:
     starts, room = [0], size
     while len(text) - starts[-1] > room:
         edge = starts[-1] + room
-        starts.append(text.rfind(" ", max(starts[-1], edge - ragged), edge) + 1 or edge)
+        starts.append(text.rfind(" ", max(starts[-1], edge - ragged), edge + 1) + 1 or edge)
         room = max(1, size - hang)
     return starts
 

@@ -1,18 +1,14 @@
 """A least-recently-used cache bounded by the total weight of its values."""
 
-import os
-import threading
 from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Generic, TypeVar
 
+from irscope.forked import Lock
+
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
-_lock = threading.Lock()
-# Held across a fork, so that the child finds every cache whole and unlocked.
-os.register_at_fork(
-    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-)
+_lock = Lock()
 
 
 class BoundedCache(Generic[K, V]):

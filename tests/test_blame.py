@@ -58,7 +58,7 @@ def test_moves_take_no_blame_and_functions_are_followed_to_another_op(tmp_path):
     assert set(makers(rows, "llvm.func")) == {"convert-func-to-llvm"}
 
 
-def test_blame_warns_of_a_pass_that_is_blurred_by_another(real_dumps):
+def test_blame_warns_of_a_pass_that_may_include_the_edits_of_another(real_dumps):
     assert (
         "10 inline, or a pass that it ran"
         in call("blame", 9, real_dumps("iree/small-log-st.log")).err

@@ -11,7 +11,7 @@ import pytest
 from irscope.analysis.diff import Diff, stats_of
 from irscope.analysis.focus import EVERYTHING
 from irscope.errors import Cancelled, IrscopeError
-from irscope.forked import from_both_ends
+from irscope.forked import map_on_both_cores
 from irscope.ir.node import Container
 from irscope.ir.store import Store
 from irscope.progress import unattended
@@ -49,11 +49,12 @@ def share_out(monkeypatch):
 
     def begin(path, most_held=ahead._MOST_HELD):
         size = sum(file.stat().st_size for file in [path, *path.rglob("*")])
-        handed, absorb, fork = [], Bodies.absorb, ahead.ReadAhead._fork
+        handed, absorb, fork = [], Bodies.absorb, ahead.ReadAhead._start_helper
 
         def fork_and_wait(self):
             helper = fork(self)
-            helper.is_done(30)  # or a small source would be over before it began
+            if helper:
+                helper.is_done(30)  # or a small source would be over before it began
             return helper
 
         def absorb_and_count(self, other):
@@ -62,7 +63,7 @@ def share_out(monkeypatch):
 
         monkeypatch.setattr(ahead, "PART_BYTES", size // 24)
         monkeypatch.setattr(ahead, "_MOST_HELD", most_held)
-        monkeypatch.setattr(ahead.ReadAhead, "_fork", fork_and_wait)
+        monkeypatch.setattr(ahead.ReadAhead, "_start_helper", fork_and_wait)
         monkeypatch.setattr(Bodies, "absorb", absorb_and_count)
         monkeypatch.setattr("irscope.readers.log.BLOCK_BYTES", size // 96)
         monkeypatch.setattr(os, "cpu_count", lambda: 2)
@@ -161,8 +162,8 @@ def test_work_from_both_ends_comes_back_in_order(monkeypatch, size):
         time.sleep(0.005)
         return item, os.getpid()
 
-    monkeypatch.setattr("irscope.forked.may_use_both_cores", lambda: True)
-    results = from_both_ends(work, range(size))
+    monkeypatch.setattr("threading.active_count", lambda: 1)
+    results = map_on_both_cores(work, range(size))
     assert [item for item, _ in results] == list(range(size))
     assert size < 2 or results[0][1] != results[-1][1]
 
@@ -173,14 +174,14 @@ def test_an_error_at_the_far_end_is_raised(monkeypatch):
         if item == 39:
             raise IrscopeError("the last one")
 
-    monkeypatch.setattr("irscope.forked.may_use_both_cores", lambda: True)
+    monkeypatch.setattr("threading.active_count", lambda: 1)
     with pytest.raises(IrscopeError, match="the last one"):
-        from_both_ends(work, range(40))
+        map_on_both_cores(work, range(40))
 
 
 def test_line_counts_are_the_same_from_both_ends(real_dumps, monkeypatch):
     timeline = opened(real_dumps("iree/small-tree-mt"))
     timeline.read_all()
-    monkeypatch.setattr("irscope.forked.may_use_both_cores", lambda: True)
+    monkeypatch.setattr("threading.active_count", lambda: 1)
     shared = stats_of(timeline.steps, EVERYTHING, unattended)
     assert shared == [Diff.of_step(step).stats() for step in timeline]

@@ -134,7 +134,7 @@ def test_split_input_chunks_are_separate_compiles(log):
     assert [count.delta for count in passes.counts("arith.mulf")] == [None, 0, None, 0]
 
 
-def test_a_pass_inside_the_inliner_says_that_it_is_blurred(log):
+def test_a_pass_inside_the_inliner_may_include_its_edits(log):
     assert "inline may have run this pass" in irscope.load(log("inline"))[1].notes[0]
 
 

@@ -140,7 +140,7 @@ class Judge:
                     return "row 0 is not the input"
             elif step.certainty == "unknown" and not step.complete:
                 continue
-            elif not (step.wrapper or first.inside or first.is_interlude):
+            elif not (step.wrapper or first.inside or first.is_wrapper_edit):
                 # A dump that is flagged as misplaced may have split a pass into two rows.
                 later = range(at * step.complete, len(self.states) - 1)
                 verdicts = {

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.lineage import How, Lineage
 from irscope.analysis.pairing import Side, pair_pieces, piece_at
-from irscope.forked import if_possible, may_use_both_cores, on_both_cores
+from irscope.forked import on_other_core
 from irscope.ir.node import Container, Piece, Scope, differing
-from irscope.ir.sequences import load_aligner
 from irscope.progress import Checkpoint, unattended
 from irscope.timeline.certainty import Certainty
 from irscope.timeline.step import Status, Step
@@ -80,13 +79,12 @@ def blame(
     moves = [m for m in transitions(timeline, step) if m.credit.step.index <= step.index]
     sides = [side._replace(path=focus.whole_path(side.path)) for side in _sides(root)]
     every = range(len(moves))
-    if len(sides) > _PIECES_WORTH_A_FORK and may_use_both_cores():
-        load_aligner()
-        halves = on_both_cores(
-            lambda own, check: _Trace(own).follow(moves, every, check), sides, checkpoint
-        )
-        traced = halves[0] | halves[1]
-    elif 2 * root.line_count > step.after.root.line_count and may_use_both_cores():
+    if len(sides) > _PIECES_WORTH_A_FORK:
+        ours, theirs = sides[: len(sides) // 2], sides[len(sides) // 2 :]
+        child = on_other_core(lambda: _Trace(theirs).follow(moves, every, unattended))
+        traced = _Trace(ours if child else sides).follow(moves, every, checkpoint)
+        traced |= child.result(checkpoint) if child else {}
+    elif 2 * root.line_count > step.after.root.line_count:
         # Its child traces the whole program, which is a waste where little of that is in focus.
         traced = _Trace(sides).follow_in_halves(moves, checkpoint)
     else:
@@ -143,12 +141,11 @@ class _Trace:
         half = bisect_left(work, work[-1] / 2) - 1
         child, sides = None, list[Side]()
         if half > 0 and work[-1] >= _LINES_WORTH_A_FORK:
-            load_aligner()
             sides = _sides(moves[half - 1].new)
-            child = if_possible(lambda: _Trace(sides).follow(moves, range(half), unattended))
+            child = on_other_core(lambda: _Trace(sides).follow(moves, range(half), unattended))
         self.follow(moves, range(half if child else 0, len(moves)), checkpoint)
         earlier = child.result(checkpoint) if child else {}
-        for side in sides:
+        for side in sides if earlier else ():
             for line, final in self._open.get(side.path, ()):
                 if ends := earlier.get(side.line + line):
                     self._ends[final] = self._touched.get(final, ends[0]), ends[1]

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import NamedTuple
 
-import pcre2
-
+from irscope import pcre
 from irscope.analysis.loops import natural_loops
 from irscope.bounded import BoundedCache
 from irscope.ir.flow import TextBlock
@@ -52,7 +51,7 @@ class Graph(NamedTuple):
 
 class _Syntax(NamedTuple):
     blocks: Callable[[bytes], list[TextBlock]]
-    may_branch: pcre2.Pattern
+    may_branch: pcre.Pattern
 
 
 _SYNTAXES = {

@@ -10,10 +10,9 @@ from irscope.analysis.pairing import Pair, pair_pieces
 from irscope.analysis.piece_diff import Kind, PieceDiff, Stats, align_pair, aligned, remember
 from irscope.analysis.transfers import Transfers
 from irscope.bounded import BoundedCache
-from irscope.forked import from_both_ends, without_stalling
+from irscope.forked import map_on_both_cores, without_stalling
 from irscope.ir.node import Container, Node, Piece, pieces
 from irscope.ir.revised import findings
-from irscope.ir.sequences import load_aligner
 from irscope.ir.store import decode
 from irscope.progress import Checkpoint, unattended
 from irscope.timeline.program import Program
@@ -91,15 +90,16 @@ class Diff:
             checkpoint(f"comparing {at + 1} of {len(self.pairs)}")
             yield self._piece_diff(at, checkpoint)
 
-    def align_on_both_cores(self) -> None:
-        """Have the alignments ready. Only for commands, which have no other thread."""
+    def align_all(self, checkpoint: Checkpoint = unattended) -> None:
+        """Have the alignments of a large diff ready, on both cores where that is possible."""
         both = [
             (at, p.old.piece, p.new.piece) for at, p in enumerate(self.pairs) if p.old and p.new
         ]
         if len(both) < 2 or sum(new.line_count for *_, new in both) < _LINES_WORTH_A_FORK:
             return
-        load_aligner()
-        found = from_both_ends(lambda job, check: aligned(*job[1:], self.raw, check), both)
+        found = map_on_both_cores(
+            lambda job, check: aligned(*job[1:], self.raw, check), both, checkpoint
+        )
         for (at, old, new), alignment in zip(both, found, strict=True):
             remember(old, new, self.raw, alignment)
             self._piece_diff(at)
@@ -138,8 +138,7 @@ class Diff:
 
 def stats_of(steps: Sequence[Step], focus: Focus, checkpoint: Checkpoint) -> list[Stats]:
     """For steps whose dumps have all been read."""
-    load_aligner()
-    return from_both_ends(
+    return map_on_both_cores(
         lambda step, check: Diff.of_step(step, focus).stats(check), steps, checkpoint
     )
 

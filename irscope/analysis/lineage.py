@@ -7,8 +7,7 @@ from itertools import compress, cycle
 from operator import ne
 from typing import NamedTuple
 
-import pcre2
-
+from irscope import pcre
 from irscope.analysis.focus import Focus, Location
 from irscope.analysis.pairing import Pair, Side, pair_pieces
 from irscope.analysis.piece_diff import PieceDiff, align_pair
@@ -18,7 +17,7 @@ from irscope.ir.node import Container, Scope
 from irscope.ir.wiring import masked
 from irscope.progress import Checkpoint
 
-_ATTRIBUTES = pcre2.compile(rb" \{[\w.]+ = [^{}\n]*\}")
+_ATTRIBUTES = pcre.compile(rb" \{[\w.]+ = [^{}\n]*\}")
 
 
 class How(StrEnum):

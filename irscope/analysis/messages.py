@@ -6,8 +6,7 @@ from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple
 
-import pcre2
-
+from irscope import pcre
 from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.ledger import Ledger, Stage
 from irscope.frontends.mlir.reports import UNPLACED
@@ -20,7 +19,7 @@ from irscope.timeline.timeline import Timeline
 
 _CARET_LINE = rb"(?: *+\|)?[ \t~]*+\^[ ~]*+$"
 # A line above a caret is quoted source, whatever it says.
-_HEADER = pcre2.compile(
+_HEADER = pcre.compile(
     rb"(?m)^(?:\S.*?: )??(?:fatal )?(error|warning|remark|note): (?!.*+\n" + _CARET_LINE + rb")"
 )
 _CARET = re.compile(rb"(?m)^" + _CARET_LINE)

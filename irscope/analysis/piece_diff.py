@@ -16,7 +16,6 @@ from irscope.analysis.transfers import NO_TRANSFER, Transfers
 from irscope.bounded import BoundedCache
 from irscope.forked import without_stalling
 from irscope.ir.node import Piece
-from irscope.ir.sequences import load_aligner
 from irscope.progress import Checkpoint, unattended
 
 
@@ -220,7 +219,6 @@ def aligned(old: Piece | None, new: Piece | None, raw: bool, checkpoint: Checkpo
             texts = old.text.read(), new.text.read()
             return align_raw(*texts) if raw else align(*texts, new.language)
 
-        load_aligner()
         alignment = without_stalling(work, old.text.size + new.text.size, checkpoint)
         remember(old, new, raw, alignment)
     return alignment

@@ -5,10 +5,10 @@ from enum import StrEnum
 from itertools import islice
 from typing import NamedTuple
 
-import pcre2
-
+from irscope import pcre
 from irscope.errors import IrscopeError
 from irscope.ir.store import decode, encode
+from irscope.progress import Checkpoint
 
 _ALIAS_OR_NAME = re.compile(
     r"((?<![\w(])[#!][A-Za-z_][\w$-]*(?![\w.<])|(?<=\()#[A-Za-z_][\w$-]*(?![\w.<])|%[\w$-]+(?:#\d+)?)"
@@ -18,6 +18,8 @@ _ANY_NAME = r"%[\w$.-]+(?:#\d+)?"
 _LINE_START = re.compile(r"\\.|\[\^?\]?(?:\\.|[^]])*\]|\(\?<[=!]\^|(\^)(?! |\\s)")
 _CALL = re.compile(r"[\w @.=-]*\w\(")  # as in `tanh(`
 _REGEX_SYNTAX = re.compile(r"[][\\.^$*+?{}()|]")
+# PCRE2 limits the backtracking at each position, so a short stretch of text bounds one call.
+_STEP_BYTES = 512
 
 
 class Mode(StrEnum):
@@ -62,12 +64,12 @@ class Matcher:
         is_as_typed = self.source == encode(text if regex else re.escape(text))
         self.plain = text if is_plain and is_as_typed else None
         letters = re.sub(r"\\.", "", text) if regex else text
-        flags = pcre2.MULTILINE | (pcre2.IGNORECASE if letters == letters.lower() else 0)
+        flags = pcre.MULTILINE | (pcre.IGNORECASE if letters == letters.lower() else 0)
         try:
-            self._pattern = pcre2.compile(self.source, flags)
+            self._pattern = pcre.compile(self.source, flags)
             # \E ends a quotation that the query left open.
-            self._to_line_end = pcre2.compile(b"(?:" + self.source + rb"\E).*+", flags)
-        except pcre2.LibraryError as error:
+            self._to_line_end = pcre.compile(b"(?:" + self.source + rb"\E).*+", flags)
+        except pcre.LibraryError as error:
             cause = str(error).rpartition("; ")[2]
             raise IrscopeError(f"not a valid regex: {cause}") from None
 
@@ -83,23 +85,44 @@ class Matcher:
                 return 0
             if marked.count(b"\n") == text.count(b"\n"):
                 return int(found - marked.count(b"\0\0"))  # an empty match follows a full one
-        except pcre2.LibraryError as error:
+        except pcre.LibraryError as error:
             raise _runaway(error) from None
         return len(self.lines(text))  # a match ran over a line break
+
+    def count_stepwise(self, checkpoint: Checkpoint, text: bytes) -> int:
+        """The same count, a few lines at a time, so that the checkpoint can stop it."""
+        found = position = 0
+        try:
+            while text and position <= len(text):
+                checkpoint("")
+                end = _line_end(text, position + _STEP_BYTES)
+                # The pattern sees past the step, so that it does not take that for the text's end.
+                match = self._pattern.search(text, position, _line_end(text, end + 1) + 1)
+                if match and match.start() <= end:
+                    end = _line_end(text, match.start())
+                    found += self._is_within_line(match, text, end)
+                position = end + 1
+        except pcre.LibraryError as error:
+            raise _runaway(error) from None
+        return found
+
+    def _is_within_line(self, match: pcre.Match, text: bytes, end: int) -> bool:
+        """A match that runs over a line break counts only if the line also matches alone."""
+        if match.end() <= end:
+            return True
+        return bool(self._pattern.search(text[text.rfind(b"\n", 0, match.start()) + 1 : end]))
 
     def lines(self, text: bytes) -> list[int]:
         """Which lines match, from 0."""
         found, position, line = [], 0, 0
         try:
             while position <= len(text) and (match := self._pattern.search(text, position)):
-                start = text.rfind(b"\n", 0, match.start()) + 1
-                end = text.find(b"\n", match.start())
-                end = len(text) if end < 0 else end
-                line += text.count(b"\n", position, start)
-                if match.end() <= end or self._pattern.search(text[start:end]):
+                end = _line_end(text, match.start())
+                line += text.count(b"\n", position, end)
+                if self._is_within_line(match, text, end):
                     found.append(line)
                 position, line = end + 1, line + 1
-        except pcre2.LibraryError as error:
+        except pcre.LibraryError as error:
             raise _runaway(error) from None
         return found
 
@@ -108,11 +131,16 @@ class Matcher:
         data = encode(line)
         try:
             spans = [match.span() for match in islice(self._pattern.finditer(data), most)]
-        except pcre2.LibraryError:
+        except pcre.LibraryError:
             return []
         if len(data) != len(line):
             spans = [(len(decode(data[:start])), len(decode(data[:end]))) for start, end in spans]
         return [(start, end) for start, end in spans if end > start]
+
+
+def _line_end(text: bytes, position: int) -> int:
+    end = text.find(b"\n", position)
+    return len(text) if end < 0 else end
 
 
 def _past_indentation(found: re.Match[str]) -> str:

@@ -2,8 +2,9 @@
 
 import re
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from heapq import nlargest
 from itertools import compress, count
 from operator import or_, sub
@@ -12,7 +13,7 @@ from irscope import limits
 from irscope.analysis.ledger import Count, Ledger, Totals
 from irscope.analysis.query import Matcher, Mode, Query
 from irscope.errors import IrscopeError
-from irscope.forked import Forked
+from irscope.forked import killable
 from irscope.progress import Checkpoint, unattended
 from irscope.timeline.certainty import Event, attribution
 from irscope.timeline.step import Status, Step
@@ -130,12 +131,12 @@ def search(
     aliases = ledger.timeline.library.aliases.values
     if query.mode is Mode.LITERAL or (query.mode is Mode.AUTO and query.text != "."):
         matcher = Matcher(query, aliases, regex=False)
-        per_piece = _count(ledger, matcher, _candidates(ledger, matcher, last), checkpoint)
+        per_piece = _count(ledger, matcher.count, _candidates(ledger, matcher, last), checkpoint)
         if query.mode is Mode.LITERAL or any(per_piece) or not query.could_be_regex:
             return Search(query, matcher, ledger, per_piece)
     matcher = Matcher(query, aliases, regex=True)
     if matcher.plain:
-        per_piece = _count(ledger, matcher, _candidates(ledger, matcher, last), checkpoint)
+        per_piece = _count(ledger, matcher.count, _candidates(ledger, matcher, last), checkpoint)
         return Search(query, matcher, ledger, per_piece)
     deadline = time.monotonic() + limits.SEARCH_SECONDS
 
@@ -145,8 +146,12 @@ def search(
             raise IrscopeError(f"this regex was stopped after {limits.SEARCH_SECONDS:g} seconds")
 
     # PCRE2 holds the GIL and cannot be interrupted, but a process can be killed.
-    counting = Forked(lambda: _count(ledger, matcher, None, unattended))
-    return Search(query, matcher, ledger, counting.result(in_time))
+    per_piece = killable(
+        lambda: _count(ledger, matcher.count, None, unattended),
+        lambda: _count(ledger, partial(matcher.count_stepwise, in_time), None, in_time),
+        in_time,
+    )
+    return Search(query, matcher, ledger, per_piece)
 
 
 def _candidates(ledger: Ledger, matcher: Matcher, last: Search | None) -> list[int] | None:
@@ -160,9 +165,12 @@ def _candidates(ledger: Ledger, matcher: Matcher, last: Search | None) -> list[i
 
 
 def _count(
-    ledger: Ledger, matcher: Matcher, candidates: list[int] | None, checkpoint: Checkpoint
+    ledger: Ledger,
+    count_in: Callable[[bytes], int],
+    candidates: list[int] | None,
+    checkpoint: Checkpoint,
 ) -> list[int]:
-    pieces, text_of, count_in = ledger.pieces, ledger.focus.text, matcher.count
+    pieces, text_of = ledger.pieces, ledger.focus.text
     counts = [0] * len(pieces)
     unchecked = _BYTES_PER_CHECK
     for at in range(len(pieces)) if candidates is None else compress(count(), candidates):

@@ -4,6 +4,7 @@ With names masked, three allocations in a row are one text, and an alignment dro
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import compress, count, islice, pairwise
 from operator import sub
 
@@ -22,9 +23,6 @@ class Slider:
     def __init__(self, old: Wiring, new: Wiring, runs: list[Run], back: list[int]) -> None:
         self._old, self._new, self._runs, self._back = old, new, runs, back
         self._has_slid = False
-        # Not `cached_property`: in Python 3.11 it takes a lock, and this runs in forked children.
-        self._users: dict[int, list[int]] | None = None
-        self._paired: tuple[list[int], list[int]] | None = None
 
     def slide(self, gaps: list[tuple[range, range]]) -> list[Run]:
         """The runs, with as many lines in them as before."""
@@ -101,29 +99,26 @@ class Slider:
                     break
         return cost
 
-    @property
+    @cached_property
     def _uses(self) -> dict[int, list[int]]:
         """The first few of each new definition."""
-        if self._users is None:
-            self._users = {}
-            for use, name in enumerate(self._new.definitions):
-                if use != name:
-                    uses = self._users.setdefault(name, [])
-                    # The definition counts among the first few names, unless it follows them all.
-                    if len(uses) < _MOST_USES + (use < name):
-                        uses.append(use)
-        return self._users
+        users: dict[int, list[int]] = {}
+        for use, name in enumerate(self._new.definitions):
+            if use != name:
+                uses = users.setdefault(name, [])
+                # The definition counts among the first few names, unless it follows them all.
+                if len(uses) < _MOST_USES + (use < name):
+                    uses.append(use)
+        return users
 
-    @property
+    @cached_property
     def _partners(self) -> tuple[list[int], list[int]]:
         """For each old line and each new line, its partner on the other side, or -1."""
-        if self._paired is None:
-            self._paired = [-1] * len(self._old.lines), [-1] * len(self._new.lines)
-            forwards, backwards = self._paired
-            for old, new, size in self._runs:
-                forwards[old : old + size] = range(new, new + size)
-                backwards[new : new + size] = range(old, old + size)
-        return self._paired
+        forwards, backwards = [-1] * len(self._old.lines), [-1] * len(self._new.lines)
+        for old, new, size in self._runs:
+            forwards[old : old + size] = range(new, new + size)
+            backwards[new : new + size] = range(old, old + size)
+        return forwards, backwards
 
     def _rebuilt_runs(self) -> list[Run]:
         origins = self._partners[1]

@@ -37,7 +37,7 @@ def run(invocation: Invocation) -> int:
         if not (first.complete and last.complete):
             output.note("only the scopes that are known at both ends are compared")
     layout = Layout(max(0, options.context), full=options.full or options.json)
-    diff.align_on_both_cores()
+    diff.align_all(invocation.checkpoint)
     document = lay_out(diff, layout, invocation.checkpoint)
     invocation.report_notes(last)
     stats = diff.stats()

@@ -6,7 +6,7 @@ from functools import cache
 from irscope.analysis.piece_diff import Kind
 from irscope.cli.legend import Legend
 from irscope.cli.output import Output
-from irscope.forked import on_both_cores
+from irscope.forked import map_on_both_cores
 from irscope.ir.store import decode
 from irscope.render.document import Block, Code, Document, Fold, Heading, Row
 from irscope.render.rows import LONG_LINE, Painter, fold_line, heading_line, sign_of
@@ -32,7 +32,13 @@ def print_document(
     if len(document) < _ROWS_WORTH_A_FORK:
         parts = [render(document.blocks)]
     else:
-        parts = list(on_both_cores(lambda half, _: render(half), document.blocks))
+        parts = map_on_both_cores(
+            lambda half, _: render(half),
+            [
+                document.blocks[: len(document.blocks) // 2],
+                document.blocks[len(document.blocks) // 2 :],
+            ],
+        )
     output.encoded(text for text, _ in parts)
     if legend:
         legend.used = {name: None for _, used in parts for name in used}

@@ -3,12 +3,13 @@
 import os
 import shutil
 import subprocess
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from irscope.compiler.siphon import Siphon
 from irscope.compiler.spool import Spool
+from irscope.forked import start_thread
 
 _PATIENCE_SECONDS = 1.0
 
@@ -41,8 +42,8 @@ class Feed:
             yield self._stdin
             return
         reader, writer = os.pipe()
-        threading.Thread(target=self._write, args=[self._siphon, writer], daemon=True).start()
         try:
+            start_thread(partial(self._write, self._siphon, writer))
             if self._stream:
                 os.dup2(reader, self._stream)
             yield self._stdin if self._stream else reader

@@ -24,7 +24,7 @@ def passes_of(step: Step) -> list[Planned]:
         raise IrscopeError(
             f"row {step.index} ({step.name}) is not a known pass, so it cannot be run"
         )
-    if step.runs[0].is_interlude:
+    if step.runs[0].is_wrapper_edit:
         raise IrscopeError(
             f"row {step.index} is only a part of {step.name}; choose its last row to run all of it"
         )

@@ -52,14 +52,14 @@ def outer_steps(timeline: Timeline, first: Step | None, last: Step) -> list[Step
     if first is None:
         return [last]
     rows = [step for step in timeline if first.index < step.index <= last.index]
-    whole = [s for s in rows if not s.runs[0].is_interlude and not _only_runs_others(s)]
+    whole = [s for s in rows if not s.runs[0].is_wrapper_edit and not _only_runs_others(s)]
     hosts = {run for step in whole for run in step.runs}
     ends = {step.name: step.index for step in whole if step.is_wrapper}
     outer = []
     for step in rows:
         run = step.runs[0]
         is_covered = _is_run_by(run, hosts) or (
-            run.is_interlude and ends.get(step.name, -1) > step.index
+            run.is_wrapper_edit and ends.get(step.name, -1) > step.index
         )
         is_idle = step.is_milestone and step.status is Status.UNCHANGED
         if not (is_covered or is_idle or _only_runs_others(step)):

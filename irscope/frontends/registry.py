@@ -8,8 +8,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import groupby
 
-import pcre2
-
+from irscope import pcre
 from irscope.frontends import xdsl
 from irscope.frontends.mlir import banners as mlir_banners
 from irscope.frontends.mlir.observer import observe as observe_mlir
@@ -18,7 +17,7 @@ from irscope.progress import Checkpoint
 from irscope.readers.dump import Banner, Reading
 from irscope.timeline.observation import Caveat, Evidence, Observation
 
-HINT = pcre2.compile(rb"IR (?:Dump|Pass|Deleted|after)")
+HINT = pcre.compile(rb"IR (?:Dump|Pass|Deleted|after)")
 TORN = re.compile(rb'^[^"\n]*// -----// IR Dump', re.MULTILINE)
 TORN_NOTICE = (
     "threads wrote over each other's dumps, which cannot be repaired; "

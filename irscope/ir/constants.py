@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from io import BufferedIOBase
 from typing import NamedTuple
 
-import pcre2
 from xxhash import xxh3_64
 
+from irscope import pcre
 from irscope.errors import IrscopeError
 from irscope.limits import MIB
 
@@ -16,9 +16,9 @@ Opener = Callable[[], BufferedIOBase]
 FOLDED = re.compile("⟨[^⟩,]+, ([0-9a-f]{12})⟩")
 _FOLDED_BYTES = re.compile(r"⟨[\w. ]+, ([0-9a-f]{12})⟩".encode())
 # Apart, each search starts with rare bytes, which PCRE2 scans for with SIMD.
-_LIST = pcre2.compile(rb'<\[(?<=dense<\[)(?=[^>"\n]{1023})')
+_LIST = pcre.compile(rb'<\[(?<=dense<\[)(?=[^>"\n]{1023})')
 # rustc adds a library's bitcode to its module with `.ascii`.
-_QUOTED = pcre2.compile(rb'"(?:0x(?=[0-9A-Fa-f]{256})|\.ascii (?=[^"\n]{256}))')
+_QUOTED = pcre.compile(rb'"(?:0x(?=[0-9A-Fa-f]{256})|\.ascii (?=[^"\n]{256}))')
 _LOOKAHEAD = 1040
 _BLOCK = 4 * MIB
 

@@ -53,12 +53,12 @@ class Outliner(ABC):
     def outline_file(self, text: bytes) -> Container:
         """The program in a file that may have been written by hand."""
 
-    def lessons(self) -> object:
+    def shared_state(self) -> object:
         """What these dumps showed that bears on how the source's other dumps read."""
         return None
 
-    def learn(self, lessons: object) -> None:  # noqa: B027 - most dumps stand alone
-        """Take in the lessons of an outliner that had other dumps of the same source."""
+    def merge(self, state: object) -> None:  # noqa: B027 - most dumps stand alone
+        """Take in the `shared_state` of an outliner that read other dumps of the same source."""
 
 
 class Language(ABC):

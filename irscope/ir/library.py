@@ -30,7 +30,7 @@ class AliasNames:
         self.names[self.values[chosen]] = chosen
 
 
-class Lessons(NamedTuple):
+class LibraryState(NamedTuple):
     """What a library knows besides its pieces."""
 
     constants: Constants
@@ -54,14 +54,14 @@ class Library:
             self._outliners[language] = language.outliner(self)
         return self._outliners[language]
 
-    def lessons(self) -> Lessons:
-        outlining = {language: own.lessons() for language, own in self._outliners.items()}
-        return Lessons(self.constants, outlining)
+    def shared_state(self) -> LibraryState:
+        outlining = {language: own.shared_state() for language, own in self._outliners.items()}
+        return LibraryState(self.constants, outlining)
 
-    def learn(self, lessons: Lessons) -> None:
-        self.constants.merge(lessons.constants)
-        for language, outlining in lessons.outlining.items():
-            self.outliner(language).learn(outlining)
+    def merge(self, state: LibraryState) -> None:
+        self.constants.merge(state.constants)
+        for language, outlining in state.outlining.items():
+            self.outliner(language).merge(outlining)
 
     def piece(
         self, language: Language, op: str, symbol: str | None, text: bytes, located: bytes | None

@@ -1,7 +1,6 @@
 """Longest common subsequences, in time that grows linearly with huge inputs."""
 
 from collections.abc import Hashable, Sequence
-from importlib import import_module
 from itertools import compress, count, repeat
 from operator import ne
 
@@ -43,11 +42,6 @@ def common_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
 
 def common_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
     return [(o + at, n + at) for o, n, size in common_runs(old, new) for at in range(size)]
-
-
-def load_aligner() -> None:
-    """Importing rapidfuzz takes 9 ms, so it is put off, but a forked child must not import."""
-    import_module("rapidfuzz")
 
 
 def _exact(old: list[int], new: list[int]) -> list[Run]:

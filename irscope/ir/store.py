@@ -1,12 +1,12 @@
 """Text stored once by content, in memory up to a budget and in a nameless temporary file beyond."""
 
 import os
-import threading
 import weakref
 from typing import Protocol
 
 from xxhash import xxh3_64_intdigest
 
+from irscope.forked import Lock
 from irscope.limits import MIB
 
 # Holds all the distinct IR of a 343 MB IREE compile, and leaves room for the rest under 300 MB.
@@ -27,7 +27,7 @@ class _Overflow:
         import tempfile
 
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as its texts
-        self._lock = threading.Lock()
+        self._lock = Lock()
         weakref.finalize(self, self._file.close)
 
     def append(self, data: bytes) -> int:
@@ -78,6 +78,7 @@ class Store:
         self._budget = budget
         self.held = 0  # in memory
         self._overflow: _Overflow | None = None
+        self._owner = os.getpid()
 
     def intern(self, data: bytes) -> Text:
         digest = xxh3_64_intdigest(data)
@@ -87,7 +88,8 @@ class Store:
         return self._texts.setdefault(digest, Text(digest, len(data), self._hold(data)))
 
     def _hold(self, data: bytes) -> Held:
-        if self.held + len(data) <= self._budget:
+        # A forked child shares the file's offset with its parent, so it never writes there.
+        if self.held + len(data) <= self._budget or os.getpid() != self._owner:
             self.held += len(data)
             return data
         self._overflow = self._overflow or _Overflow()

@@ -10,9 +10,9 @@ from itertools import accumulate, compress, count, islice, repeat
 from operator import itemgetter
 from typing import NamedTuple
 
-import pcre2
 from xxhash import xxh3_64_intdigest
 
+from irscope import pcre
 from irscope.bounded import BoundedCache
 from irscope.forked import without_stalling
 from irscope.ir.language import MASK, Language, LineRole
@@ -54,8 +54,8 @@ class _Shapes(dict[bytes, _Shape]):
 
 
 @cache
-def _tools(language: Language) -> tuple[pcre2.Pattern, _Shapes]:
-    return pcre2.compile(language.names), _Shapes(language)
+def _tools(language: Language) -> tuple[pcre.Pattern, _Shapes]:
+    return pcre.compile(language.names), _Shapes(language)
 
 
 def split_names(text: bytes, language: Language) -> list[bytes]:

@@ -1,15 +1,13 @@
 """Outlines a large source from its end, on another core, until it meets the reader."""
 
 import mmap
-import os
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 
+from irscope import forked
 from irscope.errors import IrscopeError
-from irscope.forked import POLL_SECONDS, Forked
-from irscope.ir.library import Lessons
-from irscope.ir.parcel import Parcel
+from irscope.ir.library import LibraryState
+from irscope.ir.transport import Transport
 from irscope.limits import MIB
 from irscope.progress import Checkpoint
 from irscope.readers.bodies import Bodies
@@ -20,7 +18,6 @@ PART_BYTES = 2 * MIB
 FEWEST_PARTS = 6
 # A helper cannot move IR to disk, so with this much it hands over and another takes its place.
 _MOST_HELD = 48 * MIB
-_NICENESS = 5  # keys and the terminal come first
 _READER, _HELPER = 0, 1
 
 
@@ -36,9 +33,9 @@ class ReadAhead:
         # The part that each of the two has come to, in memory that they share.
         self._at = memoryview(mmap.mmap(-1, 16)).cast("q")
         self._at[_READER], self._at[_HELPER] = parts.start, parts.stop
-        self._helper: Forked[tuple[Bodies, Lessons]] | None = None
-        self._may_fork = (os.cpu_count() or 1) > 1
-        self._lock = threading.Lock()
+        self._helper: forked.Child[tuple[Bodies, LibraryState]] | None = None
+        self._was_refused = False
+        self._lock = forked.Lock()
 
     def reach(self, part: int, checkpoint: Checkpoint) -> None:
         """The reader is about to read this part. Cancelling it leaves the helper at work."""
@@ -49,31 +46,31 @@ class ReadAhead:
         with self._lock:
             self._at[_READER] = max(part, self._at[_READER])
             has_met = part >= self._at[_HELPER]
-            if self._helper and self._helper.is_done(POLL_SECONDS * has_met):
+            if self._helper and self._helper.is_done(forked.POLL_SECONDS * has_met):
                 helper, self._helper = self._helper, None
                 with suppress(IrscopeError):
-                    bodies, lessons = helper.result()
-                    self._bodies.library.learn(lessons)
+                    bodies, state = helper.result()
+                    self._bodies.library.merge(state)
                     self._bodies.absorb(bodies)
             left = self._at[_HELPER] - self._at[_READER]
-            if not self._helper and left >= FEWEST_PARTS and self._may_fork:
-                try:
-                    self._helper = self._fork()
-                except OSError:  # a limit on processes or memory
-                    self._may_fork = False
+            if not (self._helper or self._was_refused) and left >= FEWEST_PARTS:
+                self._helper = self._start_helper()
+                self._was_refused = self._helper is None
             return not (has_met and self._helper)
 
-    def _fork(self) -> Forked[tuple[Bodies, Lessons]]:
-        parcel = Parcel(self._bodies.library, 2 * _MOST_HELD)
-        library, at = parcel.library, self._at
+    def _start_helper(self) -> forked.Child[tuple[Bodies, LibraryState]] | None:
+        try:
+            transport = Transport(self._bodies.library, 2 * _MOST_HELD)
+        except OSError:  # a limit on memory
+            return None
+        library, at = transport.library, self._at
 
-        def work() -> tuple[Bodies, Lessons]:
-            os.nice(_NICENESS)
+        def work() -> tuple[Bodies, LibraryState]:
             bodies = Bodies(library)
             while at[_HELPER] - 1 > at[_READER] and library.store.held < _MOST_HELD:
                 at[_HELPER] -= 1
                 with suppress(IrscopeError, OSError):
                     self._outline_part(at[_HELPER], bodies)
-            return bodies, library.lessons()
+            return bodies, library.shared_state()
 
-        return Forked(work, parcel.pack, parcel.unpack)
+        return forked.prefetch(work, transport.send, transport.receive)

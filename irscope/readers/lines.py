@@ -2,9 +2,7 @@
 
 from io import BufferedIOBase
 
-import pcre2
-
-from irscope import limits
+from irscope import limits, pcre
 from irscope.errors import IrscopeError
 from irscope.ir.constants import ConstantFolder, Constants, Opener, human_size
 
@@ -12,8 +10,8 @@ from irscope.ir.constants import ConstantFolder, Constants, Opener, human_size
 BLOCK_BYTES = limits.MIB // 2
 _USUAL_LINE_BYTES = 4096
 _BOM = b"\xef\xbb\xbf"
-_COLOUR = pcre2.compile(rb"\x1b\[[0-9;:]*[mK]")
-_LINE_END = pcre2.compile(rb"\r+\n")
+_COLOUR = pcre.compile(rb"\x1b\[[0-9;:]*[mK]")
+_LINE_END = pcre.compile(rb"\r+\n")
 _NOT_TEXT = (
     (b"ML\xefR", "it is MLIR bytecode, not text; mlir-opt prints it as text"),
     (b"BC\xc0\xde", "it is LLVM bitcode, not text; llvm-dis prints it as text"),

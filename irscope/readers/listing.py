@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import chain, groupby
 from operator import add, itemgetter
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from irscope import limits
 from irscope.errors import IrscopeError
-from irscope.forked import on_both_cores
+from irscope.forked import map_on_both_cores
 from irscope.ir.languages import SUFFIXES
 from irscope.progress import Checkpoint, unattended
 from irscope.readers.lines import check_dump_count
@@ -46,11 +46,10 @@ def list_folder(root: str, checkpoint: Checkpoint = unattended, *, alone: bool =
     """`alone` leaves the other core to the caller."""
     listing = Listing([], {}, [], [])
     files = list(_walk(root, listing, checkpoint))
-    if alone or len(files) < _FILES_WORTH_A_FORK:
-        halves: Iterable[list[_Facts]] = [_examine(root, files, checkpoint)]
-    else:
-        halves = on_both_cores(partial(_examine, root), files, checkpoint)
-    listing.entries.extend(map(Entry._make, map(add, files, chain(*halves))))
+    half = len(files) // 2
+    halves = [files] if alone or len(files) < _FILES_WORTH_A_FORK else [files[:half], files[half:]]
+    facts = map_on_both_cores(partial(_examine, root), halves, checkpoint)
+    listing.entries.extend(map(Entry._make, map(add, files, chain(*facts))))
     return listing
 
 

@@ -5,9 +5,7 @@ from collections.abc import Callable
 from copy import copy
 from typing import Protocol
 
-import pcre2
-
-from irscope import limits
+from irscope import limits, pcre
 from irscope.errors import IrscopeError
 from irscope.ir.store import Store
 from irscope.readers.bodies import Bodies
@@ -27,7 +25,7 @@ _MESSAGE_BUDGET = 8 * limits.MIB
 class Banners(Protocol):
     """What a log reader needs to know about compilers."""
 
-    HINT: pcre2.Pattern  # every banner holds this, so only the lines that do are parsed
+    HINT: pcre.Pattern  # every banner holds this, so only the lines that do are parsed
     TORN: re.Pattern[bytes]  # a line that threads wrote a part of a banner into
     TORN_NOTICE: str
 

@@ -4,8 +4,7 @@ import re
 from enum import IntEnum
 from typing import NamedTuple
 
-import pcre2
-
+from irscope import pcre
 from irscope.ir.store import Store, Text, decode
 
 
@@ -18,13 +17,13 @@ class Severity(IntEnum):
 
 # Each starts with a literal, which keeps a scan of 300 MB of debug output short.
 _SIGNS = (
-    (Severity.CRASH, pcre2.compile(rb"Stack dump(?::| without symbol names)")),
-    (Severity.CRASH, pcre2.compile(rb"PLEASE submit a bug report|Please report issues to")),
-    (Severity.CRASH, pcre2.compile(rb"Assertion [`'].*' failed|Assertion failed: ")),
-    (Severity.CRASH, pcre2.compile(rb"LLVM ERROR: |UNREACHABLE executed")),
-    (Severity.CRASH, pcre2.compile(rb"Segmentation fault|\(core dumped\)")),
-    (Severity.ERROR, pcre2.compile(rb"(?m)(?<=^|: )error: ")),
-    (Severity.WARNING, pcre2.compile(rb"(?m)(?<=^|: )warning: ")),
+    (Severity.CRASH, pcre.compile(rb"Stack dump(?::| without symbol names)")),
+    (Severity.CRASH, pcre.compile(rb"PLEASE submit a bug report|Please report issues to")),
+    (Severity.CRASH, pcre.compile(rb"Assertion [`'].*' failed|Assertion failed: ")),
+    (Severity.CRASH, pcre.compile(rb"LLVM ERROR: |UNREACHABLE executed")),
+    (Severity.CRASH, pcre.compile(rb"Segmentation fault|\(core dumped\)")),
+    (Severity.ERROR, pcre.compile(rb"(?m)(?<=^|: )error: ")),
+    (Severity.WARNING, pcre.compile(rb"(?m)(?<=^|: )warning: ")),
 )
 _DEBUG_HINT = re.compile(r"-debug-only=[\w,-]+")
 _HEADLINE_LENGTH = 600

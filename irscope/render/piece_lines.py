@@ -1,6 +1,5 @@
 """Any line of a piece, without keeping a string for each."""
 
-import threading
 from array import array
 from bisect import bisect_left
 from functools import lru_cache
@@ -8,6 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from irscope.bounded import BoundedCache
+from irscope.forked import Lock
 from irscope.ir.store import Text, decode
 from irscope.limits import MIB
 
@@ -26,7 +26,7 @@ class PieceLines:
     def __init__(self, text: Text) -> None:
         self._text = text
         self._edges = [(0, 0)]  # the line and the offset at which each block starts
-        self._lock = threading.Lock()
+        self._lock = Lock()
 
     def _find(self, line: int) -> tuple[bytes, int, int]:
         """A block's text, and where the line starts and ends in it."""

@@ -11,7 +11,6 @@ from irscope.analysis.query import Matcher, Mode
 from irscope.analysis.search import Search
 from irscope.compiler.identity import prefix_of
 from irscope.compiler.version import version_of
-from irscope.forked import may_use_both_cores
 from irscope.frontends.families import family_named
 from irscope.ir.node import Scope
 from irscope.progress import Checkpoint
@@ -33,8 +32,7 @@ def has_stopped(step: Step) -> bool:
 
 
 def document_of(diff: Diff, checkpoint: Checkpoint) -> Document:
-    if may_use_both_cores():
-        diff.align_on_both_cores()
+    diff.align_all(checkpoint)
     return lay_out(diff, Layout(), checkpoint)
 
 

@@ -105,7 +105,7 @@ def _with_wrapper_edits(rows: list[Row], replay: Replay) -> list[Row]:
     result = []
     for at, row in enumerate(rows):
         # A wrapper's own Before dump was handed over at the first pass that it ran.
-        leaves = (run for run in row if run.inside and not (run.is_blurred or run.is_wrapper))
+        leaves = (run for run in row if run.inside and not (run.overlaps_wrapper or run.is_wrapper))
         chains = [_handovers(run) for run in leaves]
         program = replay.previous(at).trusted if chains else None
         for handovers in zip_longest(*chains):
@@ -119,7 +119,7 @@ def _with_wrapper_edits(rows: list[Row], replay: Replay) -> list[Row]:
                     wrapper.compile,
                     after=seen._replace(prior=None, is_next=True),
                     is_wrapper=True,
-                    is_interlude=True,
+                    is_wrapper_edit=True,
                 )
                 for wrapper, seen in shown
                 if _was_edited(find(program, seen.scope), find(edited, seen.scope))
@@ -150,7 +150,7 @@ def _link(steps: list[Step]) -> None:
     hosts = {run: step for step in steps for run in step.runs if step.is_wrapper or run.is_wrapper}
     compiles = {1}
     for step in steps:
-        if hosts and (host := next((r.inside for r in step.runs if r.is_blurred), None)):
+        if hosts and (host := next((r.inside for r in step.runs if r.overlaps_wrapper), None)):
             step.wrapper = hosts[host]
             step.wrapper.shares_its_edits = True
         if step.compile not in compiles:
@@ -159,7 +159,7 @@ def _link(steps: list[Step]) -> None:
 
 
 def _annotate(steps: list[Step], evidence: Evidence) -> None:
-    whole = [step for step in steps if not step.runs[0].is_interlude]
+    whole = [step for step in steps if not step.runs[0].is_wrapper_edit]
     for number, group in groupby(whole if evidence.pipelines else (), lambda step: step.compile):
         planned = evidence.pipelines.get(number - 1, ())
         outer = [step for step in group if not step.runs[0].inside and step.name != INPUT]

@@ -66,7 +66,7 @@ class Replay:
         if at in self._outcomes:
             return self._outcomes[at].after
         run = self._rows[at][0]
-        is_whole = run.after and not (run.scope or run.defers or run.after.stale)
+        is_whole = run.after and not (run.scope or run.is_superseded or run.after.stale)
         root = run.after.node if run.after and is_whole else None
         return self._whole(root) if isinstance(root, Container) and not root.partial else None
 
@@ -207,7 +207,7 @@ def _repeats(program: Program, run: Run) -> bool:
 
 
 def _result(run: Run, before: Program) -> Node | None:
-    if run.defers and (known := find(before.trusted, run.scope)) and not known.partial:
+    if run.is_superseded and (known := find(before.trusted, run.scope)) and not known.partial:
         return known
     return run.after.node if run.after else run.inferred
 

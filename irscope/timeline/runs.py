@@ -26,8 +26,8 @@ class Run:
     inside: Run | None = None  # the pass that ran this one
     entered: tuple[Observation, ...] = ()  # the Before dumps of passes that begin by running it
     is_wrapper: bool = False
-    is_interlude: bool = False  # what a wrapper did between two of the passes that it ran
-    defers: bool = False  # the next dump, of the pass around it, accounts for what this one shows
+    is_wrapper_edit: bool = False  # what a wrapper did between two of the passes that it ran
+    is_superseded: bool = False  # its changes count for the enclosing pass, whose dump comes next
     inferred: Node | None = None  # the result, where a later Before dump shows it
     messages: tuple[Message, ...] = ()
 
@@ -51,8 +51,8 @@ class Run:
         return bool(seen and seen.by_name and not seen.wrapper and is_nameless(self.scope[-1]))
 
     @property
-    def is_blurred(self) -> bool:
-        """Whether the enclosing pass's own edits may be mixed into this one's."""
+    def overlaps_wrapper(self) -> bool:
+        """Without both dumps, its edits cannot be told from those of the pass that ran it."""
         return self.inside is not None and not (self.before and self.after)
 
 
@@ -141,25 +141,25 @@ def _find_unbracketed(runs: list[Run]) -> None:
                 hosts[run.scope] = run
                 _claim(runs, at, seen.wrapper.runs, seen.wrapper.edits_before)
             elif run.after and (host := hosts.get(run.scope)):
-                run.inside, run.defers = host, following[run.scope] is host
+                run.inside, run.is_superseded = host, following[run.scope] is host
         following[run.scope] = run
 
 
-def _claim(runs: list[Run], at: int, own: frozenset[str], blurred: frozenset[str]) -> None:
+def _claim(runs: list[Run], at: int, own: frozenset[str], edits_before: frozenset[str]) -> None:
+    """Mark the passes that the wrapper at this position ran. The sets are those of `Wrapper`."""
     host, claimed = runs[at], []
     depth = len(host.scope)
     times: dict[Scope, int] = {}
     done: set[Scope] = set()  # scopes whose further passes ran outside the wrapper
-    for other in (
-        () if not blurred else range(at - 1, -1, -1) if host.after else range(at + 1, len(runs))
-    ):
+    neighbours = range(at - 1, -1, -1) if host.after else range(at + 1, len(runs))
+    for other in neighbours if edits_before else ():
         run, name = runs[other], runs[other].banner.name
         if run.scope[:depth] != host.scope or run.scope in done:
             continue
         is_nested = len(run.scope) > depth
         if run.compile != host.compile or (not is_nested and name not in own):
             break
-        if name not in blurred or (is_nested and name in own):
+        if name not in edits_before or (is_nested and name in own):
             done |= {run.scope} if is_nested else set()
         elif run.inside is None:
             run.inside, host.is_wrapper = host, True

@@ -183,9 +183,9 @@ class Step:
     def nesting(self) -> str:
         """Where the row stands in a pass that runs other passes, if it does."""
         run = self.runs[0]
-        if run.is_interlude:
+        if run.is_wrapper_edit:
             return "between the passes that it runs"
-        host = run.inside if not run.is_blurred else None
+        host = run.inside if not run.overlaps_wrapper else None
         if not host or any(seen.wrapper and seen.wrapper.only_runs_others for seen in host.dumps):
             return ""
         return f"inside {host.name}"

@@ -67,6 +67,7 @@ class Capture:
             )
 
         def is_running() -> bool:
+            siphon.is_open()  # which does the copying, if it was refused a thread
             if process.poll() is None and not siphon.failure:
                 return True
             siphon.finish()

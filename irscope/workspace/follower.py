@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from irscope.errors import Cancelled, IrscopeError
+from irscope.forked import start_thread
 from irscope.progress import Checkpoint
 from irscope.timeline.timeline import Timeline
 from irscope.workspace.opening import timelines
@@ -43,8 +44,7 @@ class Follower:
             except Exception as error:  # noqa: BLE001 - it must not die with the thread
                 on_bug(error)
 
-        self._thread = threading.Thread(target=follow, daemon=True)
-        self._thread.start()
+        self._thread = start_thread(follow)
 
     def rerun(self) -> None:
         self._wake.set()

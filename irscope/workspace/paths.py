@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from irscope.errors import IrscopeError
-from irscope.forked import Forked, if_possible
+from irscope.forked import Child, on_other_core
 from irscope.frontends import registry
 from irscope.frontends.mlir.tree import TreeReader, is_tree
 from irscope.ir.constants import FileOpener
@@ -47,7 +47,7 @@ class PathSource(Source):
         self._tree: TreeReader | None = None
         self._log: LogReader | None = None
         self._written = 0
-        self._early_listing: Forked[Listing] | None = None
+        self._early_listing: Child[Listing] | None = None
         self._listing: Listing | None = None  # one that is newer than the last reading
         self.list_dumps = self._list
 
@@ -59,7 +59,7 @@ class PathSource(Source):
     def start_early(self) -> None:
         """Put another core to work, while the caller imports the browser."""
         if os.path.isdir(self._path):
-            self._early_listing = if_possible(partial(list_folder, self._path, alone=True))
+            self._early_listing = on_other_core(partial(list_folder, self._path, alone=True))
         elif os.path.isfile(self._path) and len(self.request.paths) == 1:
             with suppress(OSError):  # reported when it is read
                 self._log = LogReader(FileOpener(self._path), self._path, registry)

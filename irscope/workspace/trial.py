@@ -210,7 +210,7 @@ def _nested(slots: Slots, said: str) -> Slots | None:
 
 def _with_rows(slots: Slots, rows: list[Step]) -> Slots:
     """By name, because the tool spells out a named pipeline and regroups nested passes."""
-    outer = [step for step in rows if not (step.runs[0].inside or step.runs[0].is_interlude)]
+    outer = [step for step in rows if not (step.runs[0].inside or step.runs[0].is_wrapper_edit)]
     pairs = dict(common_pairs([slot.planned.name for slot in slots], [s.name for s in outer]))
     return tuple(
         slot._replace(step=outer[pairs[at]] if at in pairs else None, is_new=False)

@@ -138,7 +138,13 @@ class Search:
 
     def begin(self, case: Case) -> Trial:
         unwanted = Event()
-        return Trial(case, self._pool.submit(self._test, case, unwanted), unwanted)
+        try:
+            future = self._pool.submit(self._test, case, unwanted)
+        except RuntimeError:  # the system refuses another thread
+            unwanted.set()  # the pool has queued it all the same
+            future = Future()
+            future.set_result(self._test(case, Event()))
+        return Trial(case, future, unwanted)
 
     def verdict(self, trial: Trial) -> bool:
         while not wait([trial.future], POLL_SECONDS).done:

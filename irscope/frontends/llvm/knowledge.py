@@ -32,7 +32,7 @@ class Knowledge:
         self.doubts: dict[str, Caveat] = {}  # why a function may have changed since its dump
         self.ran: set[Unit] = set()  # the kinds of pass since the module was dumped
 
-    def learn(self, module: Container) -> None:
+    def record_module(self, module: Container) -> None:
         self.module, self.functions = module, functions_of(self.with_machine_code(module))
         # A module pass may also edit machine code, and prints none of it.
         self.doubts = dict.fromkeys(self._translated(), GAP)

@@ -174,7 +174,7 @@ class _Tracker:
         functions = {f.name: f for f in known.functions.values()}
         left = {k: functions.get(k, c) for k, c in known.module.children.items() if k not in gone}
         self._emit(banner, None, Body(module := known.module.holding(left)))
-        known.learn(module)
+        known.record_module(module)
 
     def _take_nothing(
         self, banner: LlvmBanner, problem: str, caveat: Caveat | None, doubt: Caveat
@@ -198,7 +198,7 @@ class _Tracker:
         if caveats.AFTER_LOOPS in known.doubts.values():
             caveat = _after_loops(banner)
         self._emit(banner, None, Body(known.with_machine_code(module)), prior, caveat)
-        known.learn(module)
+        known.record_module(module)
         self._symbol, self._loops = "", None
 
     def _take_from_module(self, banner: LlvmBanner, module: Container) -> None:

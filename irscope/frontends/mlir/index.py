@@ -2,15 +2,14 @@
 
 import re
 
-import pcre2
-
+from irscope import pcre
 from irscope.ir.mlir.ops import MODULE
 from irscope.ir.node import LOOSE, Container, Node, Piece, Scope, inside, key_name
 from irscope.ir.store import encode
 from irscope.readers.dump import Body
 
 # A module inside a function may hold namesakes of any other op, so it is always looked for.
-_MODULE = pcre2.compile(rb"\.module(?<=builtin\.module)")
+_MODULE = pcre.compile(rb"\.module(?<=builtin\.module)")
 
 
 class Index:
@@ -49,7 +48,7 @@ class Index:
         if op not in self._sought and op not in self._inner:
             self._sought.add(op)
             short = re.escape(encode(op.partition(".")[2]))
-            line = pcre2.compile(rb'(?m)^ ++(?:%[^=\n]*+= )?"?(?:\w++\.)?' + short + rb"\b.*\{")
+            line = pcre.compile(rb'(?m)^ ++(?:%[^=\n]*+= )?"?(?:\w++\.)?' + short + rb"\b.*\{")
             for scope, piece in list(self.nodes.items()):
                 if isinstance(piece, Piece) and line.search(piece.text.read()):
                     self._inner[op] = line

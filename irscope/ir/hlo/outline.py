@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-import pcre2
 from xxhash import xxh3_64_intdigest
 
+from irscope import pcre
 from irscope.errors import IrscopeError
 from irscope.ir.language import STRING, Language, Outline, Outliner
 from irscope.ir.library import Library
@@ -17,8 +17,8 @@ MODULE = "module"
 _TABLES = re.compile(
     rb"\n*(?:(?:FileNames|FunctionNames|FileLocations|StackFrames)\n(?:\d.*\n)*\n*)*"
 )
-_COMPUTATION = pcre2.compile(rb"\n*+((?:ENTRY )?%?([^\s{]++).*+\n(?:(?:[^}\n].*+)?+\n)*+\}.*+)\n")
-_METADATA = pcre2.compile(rb", metadata=\{(?:[^\"{}\n]++|" + STRING + rb"|\{[^}\n]*+\})*+\}")
+_COMPUTATION = pcre.compile(rb"\n*+((?:ENTRY )?%?([^\s{]++).*+\n(?:(?:[^}\n].*+)?+\n)*+\}.*+)\n")
+_METADATA = pcre.compile(rb", metadata=\{(?:[^\"{}\n]++|" + STRING + rb"|\{[^}\n]*+\})*+\}")
 _FILE = re.compile(rb'^(\d+) "(.*)"$', re.MULTILINE)
 _PLACE = re.compile(rb"^(\d+) \{file_name_id=(\d+) .*?\bline=(\d+)", re.MULTILINE)
 _FRAME = re.compile(rb"^(\d+) \{file_location_id=(\d+) parent_frame_id=(\d+)", re.MULTILINE)

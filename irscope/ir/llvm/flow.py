@@ -2,8 +2,7 @@
 
 import re
 
-import pcre2
-
+from irscope import pcre
 from irscope.ir.flow import Jump, TextBlock
 
 _NAME = rb'[\w$.-]++|"[^"\n]*+"'
@@ -13,7 +12,7 @@ _TARGET = re.compile(rb'"[^"\n]*+"|;.*|\blabel %(' + _NAME + rb")")
 _MACHINE_LABEL = re.compile(rb"bb\.\d+")
 _MACHINE_TARGET = re.compile(rb"%(bb\.\d+)")
 _PHI = re.compile(rb" = (?:\w+ )*?(?:G_)?PHI ")
-MAY_BRANCH = pcre2.compile(rb"label %|successors: ")
+MAY_BRANCH = pcre.compile(rb"label %|successors: ")
 
 
 def blocks(text: bytes) -> list[TextBlock]:

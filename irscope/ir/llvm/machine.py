@@ -2,14 +2,13 @@
 
 import re
 
-import pcre2
-
+from irscope import pcre
 from irscope.ir.language import SKIP_STRINGS
 from irscope.ir.llvm import metadata
 
-_SLOT_INDEX = pcre2.compile(rb"(?m)^(?:\d++B)?\t")
-_DEBUG_INSTRUCTIONS = pcre2.compile(rb"(?m)^( ++DBG_.*+)\n")
-_DEBUG_OPERAND = pcre2.compile(
+_SLOT_INDEX = pcre.compile(rb"(?m)^(?:\d++B)?\t")
+_DEBUG_INSTRUCTIONS = pcre.compile(rb"(?m)^( ++DBG_.*+)\n")
+_DEBUG_OPERAND = pcre.compile(
     SKIP_STRINGS + rb"(?m),? debug-instr-number \d++|,? debug-location !\d++"
     rb"|; [^;\n]+?:\d++(?::\d++)?(?: @\[.*+)?$"
 )

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-import pcre2
-
+from irscope import pcre
 from irscope.ir.language import SKIP_STRINGS
 from irscope.ir.store import decode
 
@@ -12,10 +11,10 @@ from irscope.ir.store import decode
 # instruction after it. The printer escapes every other tab.
 RECORD_END = b"\t"
 _RECORD = rb"(?m)^( ++(?:#dbg_|(?:tail )?call void @llvm\.dbg\.).*+)\n"
-_RECORDS = pcre2.compile(_RECORD)
-_DEBUG_ATTACHMENT = pcre2.compile(SKIP_STRINGS + rb",? !(?:dbg|DIAssignID|heapallocsite) !\d++")
+_RECORDS = pcre.compile(_RECORD)
+_DEBUG_ATTACHMENT = pcre.compile(SKIP_STRINGS + rb",? !(?:dbg|DIAssignID|heapallocsite) !\d++")
 _DEBUG_NODE = re.compile(rb"(?:distinct )?!(?:DI|GenericDI)")
-_UNREADABLE = pcre2.compile(
+_UNREADABLE = pcre.compile(
     rb"(?m)^!(?:llvm\.dbg\.cu = |\d++ = (?:distinct )?"
     rb"!(?:DI|GenericDI|\{(?:!\d++|null|, )*+\})).*+\n?"
 )

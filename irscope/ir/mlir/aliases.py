@@ -3,9 +3,7 @@
 import re
 from operator import eq
 
-import pcre2
-
-from irscope import limits
+from irscope import limits, pcre
 from irscope.errors import IrscopeError
 from irscope.ir.constants import human_size
 from irscope.ir.language import MASK, SKIP_STRINGS
@@ -15,7 +13,7 @@ from irscope.ir.mlir.spellings import CONTEXT_BYTES, Spellings
 from irscope.ir.store import decode
 
 _DEFINITION = re.compile(rb"^([#!][\w$.-]+) = (.*(?:\n(?![#!]\S+ = ).+)*)", re.MULTILINE)
-_USE = pcre2.compile(SKIP_STRINGS + rb"[#!][A-Za-z_][\w$-]*+(?![.<])")
+_USE = pcre.compile(SKIP_STRINGS + rb"[#!][A-Za-z_][\w$-]*+(?![.<])")
 
 
 class AliasTable(dict[bytes, bytes]):
@@ -68,10 +66,10 @@ class AliasTable(dict[bytes, bytes]):
         uses = zip(parts[::2], values, strict=False)
         sites = {(before[-CONTEXT_BYTES:], value) for before, value in uses if value[:1] in b"#!"}
         for before, value in sites:
-            self._spellings.learn(before, value)
+            self._spellings.record_alias(before, value)
         text = b"".join(parts)
         if any(before.endswith(b"> : ") for before, _ in sites):
-            self._spellings.learn_brackets(self._spellings.restore(text)[0])
+            self._spellings.record_brackets(self._spellings.restore(text)[0])
         return text, dict(zip(names, values, strict=True))
 
     def agrees_with(self, used: dict[bytes, bytes]) -> bool:

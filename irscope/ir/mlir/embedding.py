@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import count
 
-import pcre2
-
+from irscope import pcre
 from irscope.ir.language import SKIP_STRINGS
 from irscope.ir.library import Library
 from irscope.ir.mlir.ops import MODULE, as_dumped_alone, dedented, identify, op_spans
@@ -15,7 +14,7 @@ from irscope.ir.sequences import common_pairs
 from irscope.ir.store import Text, unshared
 from irscope.ir.wiring import equivalent, masked
 
-_VALUE = pcre2.compile(SKIP_STRINGS + rb"%[\w$.-]++(?:#\d++)?")
+_VALUE = pcre.compile(SKIP_STRINGS + rb"%[\w$.-]++(?:#\d++)?")
 _DEFINED = re.compile(rb"%[\w$.-]+(?=: |(?::\d+)?(?:, %[\w$.:-]+)* = )")
 _RESULTS = re.compile(rb"^%[^=\n]*= ", re.MULTILINE)
 # How a value from outside prints in a dump that does not hold its definition.
@@ -30,7 +29,7 @@ def _values(text: bytes) -> list[bytes]:
 
 
 def _renamed(text: bytes, names: dict[bytes, bytes]) -> bytes:
-    def renamed(use: pcre2.Match) -> bytes:
+    def renamed(use: pcre.Match) -> bytes:
         name, sign, result = bytes(use[0]).partition(b"#")
         return names.get(use[0]) or names.get(name, name) + sign + result
 

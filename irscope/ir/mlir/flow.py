@@ -1,16 +1,15 @@
 """The blocks of MLIR. In every dialect and in the generic form, a successor is a `^label`."""
 
-import pcre2
-
+from irscope import pcre
 from irscope.ir.flow import Jump, TextBlock
 from irscope.ir.language import SKIP_STRINGS
 
-_TOKEN = pcre2.compile(
+_TOKEN = pcre.compile(
     SKIP_STRINGS + rb"(?m)//.*+(*SKIP)(*F)|^ *+\}|^ *+\^[\w$.-]++(?:\(.*\))?:(?= *+(?://|$))"
     rb"|\^[\w$.-]++|\{(?= *+(?://|$))"
 )
 # Nothing branches to an entry block, and most regions have no other.
-MAY_BRANCH = pcre2.compile(rb"\^(?!bb0[(:])")
+MAY_BRANCH = pcre.compile(rb"\^(?!bb0[(:])")
 _ENTRY = b"^bb0"
 
 

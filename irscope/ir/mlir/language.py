@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from types import MappingProxyType
 
-import pcre2
-
+from irscope import pcre
 from irscope.ir.language import MASK, SKIP_STRINGS, Extent, Language, LineRole, Outliner
 from irscope.ir.library import Library
 from irscope.ir.mlir import embedding, layout, resources
@@ -22,7 +21,7 @@ _OP_NAME = re.compile(
 # Ops print without their dialect inside an op of the same dialect.
 _FULL_NAMES = {b"module": b"builtin.module", b"return": b"func.return", b"call": b"func.call"}
 _SOURCE_LINE = re.compile(rb'"((?:[^"\\]|\\.)*)":(\d+)(?::\d+(?: to (\d*):\d+)?)?')
-_NUMBERED_PER_DUMP = pcre2.compile(rb"distinct\[|dense_resource<")
+_NUMBERED_PER_DUMP = pcre.compile(rb"distinct\[|dense_resource<")
 _STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
 
 

@@ -3,9 +3,7 @@
 import re
 from typing import NamedTuple
 
-import pcre2
-
-from irscope import limits
+from irscope import limits, pcre
 from irscope.ir.language import STRING, Extent
 
 _PLAIN = STRING + rb"|//.*+|/"
@@ -15,15 +13,15 @@ _BRACKETS = rb'(?(DEFINE)(?<b>[({\[](?:[^"(){}\[\]/]++|' + _PLAIN + rb"|(?&b))*+
 _LINE = rb'(?:[^"(){}\[\]/\n]++|' + _PLAIN + rb"|(?&b))*+"
 # An op goes on in a line that is indented, or that leads to a region.
 _GOES_ON = rb"\n(?= |(?!module )(?:[a-z(].*+\n){0,8}?[a-z({].*+(?<=\{)\n)"
-_OP = pcre2.compile(_BRACKETS + _LINE + rb"(?:" + _GOES_ON + _LINE + rb")*+(?=\n)")
+_OP = pcre.compile(_BRACKETS + _LINE + rb"(?:" + _GOES_ON + _LINE + rb")*+(?=\n)")
 ALIAS = _BRACKETS + rb"[#!][\w$.-]++ = (?:.*+(?<![({\[,])|" + _LINE + rb")\n"
-_ALIASES = pcre2.compile(rb"(?:" + ALIAS + rb")*+")
+_ALIASES = pcre.compile(rb"(?:" + ALIAS + rb")*+")
 _BLANKS = re.compile(rb"(?:[ \t\n]*\n)?")
 _OP_START = re.compile(rb'%|"[^"\n]+"\(|[A-Za-z_]\w*\.\w|(?:module|func)\b')
 _OPENS = re.compile(rb"\{\s*(?://[^\"]*)?$")
-_CLOSING_LINE = pcre2.compile(rb"\n\}.*+\n")
-_STRUCTURAL_LINE = pcre2.compile(rb"(?m)^(?:[})\]^].*+|#-\}|.*\{ //.*+|.++(?<=[{\[(]|\{-#))\n")
-_LINE_START = pcre2.compile(rb"(?m)^(?=.)")
+_CLOSING_LINE = pcre.compile(rb"\n\}.*+\n")
+_STRUCTURAL_LINE = pcre.compile(rb"(?m)^(?:[})\]^].*+|#-\}|.*\{ //.*+|.++(?<=[{\[(]|\{-#))\n")
+_LINE_START = pcre.compile(rb"(?m)^(?=.)")
 _MODULE = re.compile(rb'module\b|"?builtin\.module')
 
 
@@ -66,7 +64,7 @@ def _op_end(data: bytes, start: int) -> int | None:
         return closed
     try:
         whole = _OP.match(data, start)
-    except pcre2.LibraryError:  # brackets nest too deeply
+    except pcre.LibraryError:  # brackets nest too deeply
         return closed
     return int(whole.end()) if whole else closed
 

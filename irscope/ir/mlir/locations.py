@@ -2,17 +2,16 @@
 
 import re
 
-import pcre2
-
+from irscope import pcre
 from irscope.errors import IrscopeError
 from irscope.ir.language import SKIP_STRINGS, STRING
 
 _IN_PARENTHESES = rb'(\((?:[^()"\n]++|' + STRING + rb"|(?-1))*+\))"
-_HAS_LOCATION = pcre2.compile(rb" loc\(")
+_HAS_LOCATION = pcre.compile(rb" loc\(")
 # One in a list, or after an equals sign, is an attribute's value or a part of an op's syntax.
-_DEBUG = pcre2.compile(SKIP_STRINGS + rb"(?<![=,]) loc(?!\([\[%])" + _IN_PARENTHESES)
-_MAY_BE_VALUE = pcre2.compile(rb"#(?<!\(#)loc")
-_ALIAS_AS_VALUE = pcre2.compile(
+_DEBUG = pcre.compile(SKIP_STRINGS + rb"(?<![=,]) loc(?!\([\[%])" + _IN_PARENTHESES)
+_MAY_BE_VALUE = pcre.compile(rb"#(?<!\(#)loc")
+_ALIAS_AS_VALUE = pcre.compile(
     SKIP_STRINGS + rb"\bloc" + _IN_PARENTHESES + rb"(*SKIP)(*F)|#loc\d*+(?![\w.<])"
 )
 
@@ -23,15 +22,15 @@ _FRAME = (
     rb"(?<loc>(?&frame)(?: at (?&frame))*+))"
 )  # fmt: skip
 _ENDS_PRETTILY = re.compile(rb' (?:\[unknown\]|#loc\d*|\S+:\d+:\d+|"[^"]*"(?:\(.*\))?)$')
-_PRETTY = pcre2.compile(
+_PRETTY = pcre.compile(
     _FRAME + rb"(?m)^#loc\d*+ = \K(?:(?&loc)|[^\"#\[<\n]++)$"
     rb"|%[\w$.-]++: .+? \K(?&loc)(?=\)|, %)|(?<= )(?&loc)$|"
     + SKIP_STRINGS + rb"(?<=[\[ ])(?:\[unknown\]|" + _POSITION + rb")"
 )  # fmt: skip
-_CALL_SITE = pcre2.compile(
+_CALL_SITE = pcre.compile(
     _FRAME + rb"(?<callee>(?&frame)) at (?<caller>(?&loc))|" + STRING + rb"(*SKIP)(*F)"
 )
-_PART = pcre2.compile(
+_PART = pcre.compile(
     SKIP_STRINGS
     + rb"\[unknown\]|(?:<.*?>)?\[|(?<![^ (\[])(?!at )[^\s\"#(\[][^\"():,\[\]]*+:\d++:\d++"
 )
@@ -43,7 +42,7 @@ def without_locations(text: bytes) -> tuple[bytes, bytes | None]:
         return text, None
     try:
         plain: bytes = _DEBUG.sub(b"", text)
-    except pcre2.LibraryError:
+    except pcre.LibraryError:
         raise IrscopeError("a location nests too deeply to read") from None
     return plain, text if len(plain) < len(text) else None
 
@@ -61,20 +60,20 @@ def is_pretty(last_line: bytes) -> bool:
 
 
 def parseable(pretty: bytes) -> bytes:
-    def spelled(location: pcre2.Match) -> bytes:
+    def spelled(location: pcre.Match) -> bytes:
         return b"loc(%s)" % _PART.sub(_part, _call_sites(location[0]))
 
     return bytes(_PRETTY.sub(spelled, pretty.replace(b"\n at ", b" at ")))
 
 
 def _call_sites(location: bytes) -> bytes:
-    def nested(site: pcre2.Match) -> bytes:
+    def nested(site: pcre.Match) -> bytes:
         return b"callsite(%s at %s)" % (_call_sites(site["callee"]), _call_sites(site["caller"]))
 
     return bytes(_CALL_SITE.sub(nested, location))
 
 
-def _part(part: pcre2.Match) -> bytes:
+def _part(part: pcre.Match) -> bytes:
     text: bytes = part[0]
     if text.endswith((b"[", b"]")):
         return b"unknown" if text.endswith(b"]") else b"fused" + text

@@ -4,15 +4,14 @@ import re
 from functools import cache, lru_cache
 from itertools import pairwise
 
-import pcre2
-
+from irscope import pcre
 from irscope.ir.language import STRING
 from irscope.ir.store import decode
 
 MODULE = "builtin.module"
 
 _NAME = re.compile(rb' *(%[^=]*= )?(?:"([^"]+)"\(|([\w.$]+)(?:[\w ]* @([\w$.-]+))?)')
-_SYMBOL = pcre2.compile(
+_SYMBOL = pcre.compile(
     rb'(?:[^@"({\[<]++|' + STRING + rb'|([({\[<](?:[^"(){}\[\]<>-]++|->?|' + STRING + rb"|(?1))*+"
     rb"[)}\]>]))*+@([\w$.-]++|" + STRING + rb")"
 )
@@ -54,7 +53,7 @@ _remembered = lru_cache(maxsize=4096)(_identify)
 
 
 @cache
-def _line_starts(indent: int, in_module: bool) -> pcre2.Pattern:
+def _line_starts(indent: int, in_module: bool) -> pcre.Pattern:
     """An op's first line, or the line of the op around it that ends one block and begins another.
 
     A line is part of the op before if it follows an open list or does not begin with an op's name.
@@ -62,8 +61,8 @@ def _line_starts(indent: int, in_module: bool) -> pcre2.Pattern:
     name = rb"(?:\w++\.[\w.$]++|module)" if in_module else rb"[A-Za-z_][\w.$]*+"
     first = rb'(?<![,(\[<]\n%s)(?:%%|"[^"\n]++"\(|%s(?![<"]))' % (b" " * indent, name)
     if not indent:
-        return pcre2.compile(rb"\n" + first)
-    return pcre2.compile(rb"\n%s(?:  (?! )%s|[}^])" % (b" " * (indent - 2), first))
+        return pcre.compile(rb"\n" + first)
+    return pcre.compile(rb"\n%s(?:  (?! )%s|[}^])" % (b" " * (indent - 2), first))
 
 
 def op_spans(
@@ -81,8 +80,8 @@ def op_spans(
 
 
 @cache
-def _margin(indent: int) -> pcre2.Pattern:
-    return pcre2.compile(b"\n" + b" " * indent)
+def _margin(indent: int) -> pcre.Pattern:
+    return pcre.compile(b"\n" + b" " * indent)
 
 
 def dedented(text: bytes, indent: int) -> bytes:

@@ -2,10 +2,9 @@
 
 import re
 
-import pcre2
 from xxhash import xxh3_64_intdigest
 
-from irscope import limits
+from irscope import limits, pcre
 from irscope.errors import IrscopeError
 from irscope.ir.language import Language, Outline, Outliner
 from irscope.ir.library import Library
@@ -17,9 +16,9 @@ from irscope.ir.mlir.spellings import Spellings
 from irscope.ir.node import LOOSE, Container, Node, Piece, keyed
 
 _HOLDS_CODE = re.compile(r"func|initializer")
-_FIRST_REGION = pcre2.compile(rb"(?m)\{(?: ++//.*+)?$(?:\n *+\^bb0:$(?=\n *+\}))?")
+_FIRST_REGION = pcre.compile(rb"(?m)\{(?: ++//.*+)?$(?:\n *+\^bb0:$(?=\n *+\}))?")
 _RUN = re.compile(r"v(?:g*v)*|.")
-_DEFINITION = pcre2.compile(rb"(?m)^" + ALIAS)
+_DEFINITION = pcre.compile(rb"(?m)^" + ALIAS)
 _FILE_NOISE = re.compile(rb"^[ \t]*(?://.*)?(?:\n|\Z)", re.MULTILINE)
 # A chunk that uses more aliases than this uses locations, whose numbers seldom repeat.
 _MOST_ALIASES_REMEMBERED = 200
@@ -49,12 +48,12 @@ class MlirOutliner(Outliner):
         aliases = AliasTable(definitions, len(text), self._library, self._spellings)
         return Outline(self._root(text, parts, aliases), reach, tuple(aliases.offered))
 
-    def lessons(self) -> object:
+    def shared_state(self) -> object:
         return self._spellings
 
-    def learn(self, lessons: object) -> None:
-        assert isinstance(lessons, Spellings)
-        self._spellings.merge(lessons)
+    def merge(self, state: object) -> None:
+        assert isinstance(state, Spellings)
+        self._spellings.merge(state)
 
     def _root(self, body: bytes, parts: Layout, aliases: AliasTable) -> Node:
         node = self._node(body, parts.op_start, parts.op_end, 0, MODULE, aliases)[0]

@@ -7,8 +7,7 @@ import re
 from functools import cached_property
 from itertools import compress, count
 
-import pcre2
-
+from irscope import pcre
 from irscope.ir.mlir.locations import without_locations
 
 _QUOTE = re.compile(rb'see current operation: \s*((?:%[^=\n]*= )?"([^"\n]+)"\(.*)', re.DOTALL)
@@ -16,7 +15,7 @@ _NAMED = re.compile(rb"error: '(\w+\.[\w.$]+)' op\b|failed to legalize operation
 _RESULTS = re.compile(rb" *(%[^=\n]*)= ")
 _VALUE = re.compile(rb"%[\w$.-]+(?:#\d+)?")
 _NAME = re.compile(rb"[%^][\w$.-]+")
-_ANY_VALUE = pcre2.compile(rb"%[\w$.-]++")
+_ANY_VALUE = pcre.compile(rb"%[\w$.-]++")
 _NUMBERED = re.compile(rb"(%arg|%)(\d+)\b")
 # The start of a type is enough to tell most apart, and is spelled alike in both forms.
 _TYPE = re.compile(
@@ -40,11 +39,11 @@ class QuotedOp:
         self._types, self._words = set(_TYPE.findall(outside)), set(_WORD.findall(outside))
 
     @cached_property
-    def _start(self) -> pcre2.Pattern:
+    def _start(self) -> pcre.Pattern:
         """An op goes without its dialect inside some others."""
         full, short = re.escape(self.name), re.escape(self.name.partition(b".")[2] or self.name)
         name = rb'(?:"%s"\(|(?:%s|%s)(?![\w.$]))' % (full, full, short) if full else _ANY_OP
-        return pcre2.compile(rb"(?m)^ *+(?:%[^=\n]*+= )?" + name)
+        return pcre.compile(rb"(?m)^ *+(?:%[^=\n]*+= )?" + name)
 
     def candidates(self, text: bytes) -> list[int]:
         """The lines that may begin it. Most differ only in names, so each shape is read once."""

@@ -9,19 +9,18 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-import pcre2
-
+from irscope import pcre
 from irscope.ir.language import STRING
 from irscope.ir.library import Library
 from irscope.ir.node import Piece
 
 _PREFIX = re.compile(rb"[#!]\w+\.[\w.]+(?=<)")
 _QUALIFIED = re.compile(rb'([#!]\w+\.[\w.]+)(<"?\w*)')
-_STRIPPED = pcre2.compile(rb'<(?<=[ (\[<]<)(?![{<=]|UNKNOWN)"?\w*')
+_STRIPPED = pcre.compile(rb'<(?<=[ (\[<]<)(?![{<=]|UNKNOWN)"?\w*')
 _IN_ANGLES = rb'<(?:[^<>"\n-]++|->?|' + STRING + rb"|(?-1))*+>"
-_PARAMETERS = pcre2.compile(b"(%s)" % _IN_ANGLES)
+_PARAMETERS = pcre.compile(b"(%s)" % _IN_ANGLES)
 _KEYWORD = re.compile(rb"\w+(?:\(| = )\Z")
-_BRACKETED = pcre2.compile(rb"([#!]\w++)<(\w++(" + _IN_ANGLES + rb") : [^<>\n]++(?3))>")
+_BRACKETED = pcre.compile(rb"([#!]\w++)<(\w++(" + _IN_ANGLES + rb") : [^<>\n]++(?3))>")
 CONTEXT_BYTES = 48
 
 
@@ -47,7 +46,7 @@ class Spellings:
         self._bracketed: dict[bytes, bytes] = {}  # by the other spelling
         self._seen: set[tuple[bytes, bytes]] = set()
 
-    def learn(self, text_before: bytes, value: bytes) -> None:
+    def record_alias(self, text_before: bytes, value: bytes) -> None:
         """An alias of this value follows this text."""
         use = place, _ = _place(text_before), value
         if use not in self._seen:
@@ -56,7 +55,7 @@ class Spellings:
                 parameters = b"" if _KEYWORD.match(place) else _parameters(value, found.end(1))
                 self._know(place + found[2], {parameters: found[1]})
 
-    def learn_brackets(self, text: bytes) -> None:
+    def record_brackets(self, text: bytes) -> None:
         """The text had an alias for the type of some attribute."""
         self._bracket({b"%s.%s" % (m[1], m[2]): m[0] for m in _BRACKETED.finditer(text)})
 

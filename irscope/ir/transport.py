@@ -28,24 +28,24 @@ class _SharedStore(Store):
         return self._memory[offset : offset + size]
 
 
-def _parents(name: str) -> object:
+def _in_parent(name: str) -> object:
     """Stands in a pickle for something that the parent already has."""
-    raise pickle.UnpicklingError(f"only a parcel knows the {name}")
+    raise pickle.UnpicklingError(f"only `Transport.receive` knows the {name}")
 
 
 def _copied(library: Library, size: int, held: Held) -> Text:
-    """Or one text that outlived its run would keep all the shared memory."""
+    """Copied, since one text that outlived its run would keep all the shared memory alive."""
     return library.store.intern(Text(0, size, held).read())
 
 
-class Parcel:
-    """Made before the fork. The child fills `library` and packs; the parent unpacks."""
+class Transport:
+    """Made before the fork. The child fills `library` and sends; the parent receives."""
 
     def __init__(self, receiver: Library, size: int) -> None:
         self._receiver = receiver
         self.library = Library(_SharedStore(size))
 
-    def pack(self, value: object, file: IO[bytes]) -> None:
+    def send(self, value: object, file: IO[bytes]) -> None:
         library = self.library
 
         def text(it: Text) -> Any:
@@ -54,24 +54,24 @@ class Parcel:
         def piece(it: Piece) -> Any:
             return Library.piece_of, (library, it.language, it.op, it.symbol, it.text, it.located)
 
-        packer = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
-        packer.dispatch_table = {
-            Library: lambda _: (_parents, ("library",)),
-            _SharedStore: lambda _: (_parents, ("memory",)),
+        pickler = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
+        pickler.dispatch_table = {
+            Library: lambda _: (_in_parent, ("library",)),
+            _SharedStore: lambda _: (_in_parent, ("memory",)),
             Text: text,
             Piece: piece,
         }
-        packer.dump(value)
+        pickler.dump(value)
 
-    def unpack(self, file: IO[bytes]) -> Any:
-        return _Unpacker(file, {"library": self._receiver, "memory": self.library.store}).load()
+    def receive(self, file: IO[bytes]) -> Any:
+        return _Unpickler(file, {"library": self._receiver, "memory": self.library.store}).load()
 
 
-class _Unpacker(pickle.Unpickler):
+class _Unpickler(pickle.Unpickler):
     def __init__(self, file: IO[bytes], own: dict[str, object]) -> None:
         super().__init__(file)
         self._own = own
 
     def find_class(self, module: str, name: str) -> Any:
         found = super().find_class(module, name)
-        return self._own.__getitem__ if found is _parents else found
+        return self._own.__getitem__ if found is _in_parent else found

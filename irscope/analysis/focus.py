@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -66,10 +66,18 @@ class Focus:
     path: Scope | None = None  # one scope of a row
     location: Location | None = None
     trail: Trail | None = None  # with a symbol, what that is where it has another name or none
-    _narrowed: dict[Node, Node | None] = field(default_factory=dict, init=False, compare=False)
-    _lines: dict[Text, list[int]] = field(default_factory=dict, init=False, compare=False)
-    # Languages in which some dumps do not say what their locations are. Filled in by `check`.
-    _unlocatable: set[Language] = field(default_factory=set, init=False, compare=False)
+    # Languages in which some dumps do not say what their locations are, as `check` found.
+    unlocatable: frozenset[Language] = frozenset()
+
+    @cached_property
+    def _narrowed(self) -> dict[Node, Node | None]:
+        """A memo, so that programs that share a node also share its narrowed form."""
+        return {}
+
+    @cached_property
+    def _lines(self) -> dict[Text, list[int]]:
+        """A memo of `_lines_from`."""
+        return {}
 
     @property
     def label(self) -> str:
@@ -112,7 +120,7 @@ class Focus:
         followed = self.trail.lines.get(piece) if self.trail else None
         if self.location is None:
             return None if followed is None else sorted(followed)
-        if piece.located is None or piece.language in self._unlocatable:
+        if piece.located is None or piece.language in self.unlocatable:
             return []
         if piece.located not in self._lines:
             self._lines[piece.located] = _lines_from(piece, self.location)
@@ -126,25 +134,26 @@ class Focus:
         lines = piece.text.read().split(b"\n") if chosen else []
         return b"\n".join(lines[at] for at in chosen)
 
-    def check(self, timeline: Timeline) -> None:
-        """Refuse a location that nothing could match, and say why."""
-        if self.location:
-            self._check_locations(timeline)
+    def check(self, timeline: Timeline) -> "Focus":
+        """The focus to use on this timeline. It refuses a location that nothing could match.
 
-    def _check_locations(self, timeline: Timeline) -> None:
-        """Lines that only some dumps can place would seem to come and go with those passes."""
+        Lines that only some dumps can place would seem to come and go with those passes.
+        """
+        if self.location is None:
+            return self
         roots = dict.fromkeys(step.after.root for step in timeline)
         distinct = {piece for root in roots for piece, _ in pieces(root)}
         located = [(piece.language, piece.located) for piece in distinct if piece.located]
-        self._unlocatable.update(
+        unlocatable = self.unlocatable.union(
             language for language, text in located if not language.spells_out_locations(text)
         )
         first = timeline.steps[0].after.root.language
-        if not located or first in self._unlocatable:
+        if not located or first in unlocatable:
             lack = "do not all say what their locations are" if located else "have no locations"
             raise IrscopeError(
                 f"these dumps {lack}; rerun the compiler with {first.locations_flag}"
             )
+        return replace(self, unlocatable=unlocatable)
 
 
 EVERYTHING = Focus()

@@ -29,13 +29,12 @@ class Invocation:
     @cached_property
     def focus(self) -> Focus:
         """With its scope followed through the timeline."""
-        if not self.options.scope:
+        if not (self.options.scope or self.options.loc):
             return self.asked_focus
         from irscope.analysis.following import following_symbol
 
-        focus = following_symbol(self.asked_focus, self.timeline, self.checkpoint)
-        focus.check(self.timeline)
-        return focus
+        timeline = self.timeline  # first, because loading it checks `asked_focus`
+        return following_symbol(self.asked_focus, timeline, self.checkpoint)
 
     @cached_property
     def asked_focus(self) -> Focus:
@@ -85,7 +84,7 @@ class Invocation:
             self.output.note(f"and {len(timeline.notices) - _MOST_NOTICES} more like that")
         if self.options.compile:
             timeline = timeline.only(self.options.compile)
-        self.asked_focus.check(timeline)
+        self.asked_focus = self.asked_focus.check(timeline)
         return timeline
 
     def report_problems(self, timeline: Timeline) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate, takewhile
 from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from irscope.ir.revised import Revised, as_dict, revised, revised_keys
 from irscope.ir.store import Text
@@ -22,6 +22,7 @@ FUNCTION = "function"
 LOOSE = "ops"
 _ORDINAL = "\0"
 _is_partial = attrgetter("partial")
+_set = object.__setattr__  # the way past `_Op.__setattr__`, for constructors and memos
 
 
 def name_of(op: str, symbol: str | None) -> str:
@@ -38,13 +39,28 @@ def key_name(key: str) -> str:
 
 
 class _Op:
-    __slots__ = ("language", "name", "op", "symbol")
+    """Nodes are shared between programs and threads, and compared by identity."""
 
-    def __init__(self, language: Language, op: str, symbol: str | None) -> None:
-        self.language = language
-        self.op = op
-        self.symbol = symbol
-        self.name = name_of(op, symbol)
+    __slots__ = ("language", "name", "op", "symbol")
+    language: Language
+    op: str
+    symbol: str | None
+    name: str
+
+    def __init__(self, language: Language, op: str, symbol: str | None, name: str) -> None:
+        _set(self, "language", language)
+        _set(self, "op", op)
+        _set(self, "symbol", symbol)
+        _set(self, "name", name)
+
+    def __setattr__(self, name: str, _value: object = None) -> NoReturn:
+        raise AttributeError(f"cannot change {name}: a {type(self).__name__} is immutable")
+
+    __delattr__ = __setattr__
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        for name, value in state[1].items():
+            _set(self, name, value)
 
     @property
     def label(self) -> str:
@@ -59,15 +75,25 @@ class Piece(_Op):
     """
 
     __slots__ = ("located", "text")
+    text: Text
+    located: Text | None
     partial = False
     approximate = False
 
     def __init__(
         self, language: Language, op: str, symbol: str | None, text: Text, located: Text | None
     ) -> None:
-        super().__init__(language, op, symbol)
-        self.text = text
-        self.located = located
+        super().__init__(language, op, symbol, name_of(op, symbol))
+        _set(self, "text", text)
+        _set(self, "located", located)
+
+    def respell(self, text: Text, located: Text | None) -> None:
+        """The one exception to immutability: the same lines, with attributes spelled in full.
+
+        A later dump may be the first to show that spelling; see `ir/mlir/spellings.py`.
+        """
+        _set(self, "text", text)
+        _set(self, "located", located)
 
     @property
     def line_count(self) -> int:
@@ -92,6 +118,13 @@ class Container(_Op):
     """An op that holds scopes. One that was never `seen` holds only what is known to be in it."""
 
     __slots__ = ("_lines", "_symbols", "children", "head", "partial", "seen", "tail")
+    head: Piece
+    children: Mapping[str, Node]
+    tail: Piece
+    seen: bool
+    partial: bool
+    _lines: int | None
+    _symbols: frozenset[str] | None
 
     def __init__(
         self,
@@ -102,17 +135,16 @@ class Container(_Op):
         seen: bool = True,
         partial: bool | None = None,
     ) -> None:
-        self.language, self.op, self.symbol = head.language, head.op, head.symbol
-        self.name = head.name
-        self.head = head
-        self.children = children
-        self.tail = tail
-        self.seen = seen
         if partial is None:
             partial = not seen or any(map(_is_partial, children.values()))
-        self.partial: bool = partial
-        self._lines = -1
-        self._symbols: frozenset[str] | None = None
+        super().__init__(head.language, head.op, head.symbol, head.name)
+        _set(self, "head", head)
+        _set(self, "children", children)
+        _set(self, "tail", tail)
+        _set(self, "seen", seen)
+        _set(self, "partial", partial)
+        _set(self, "_lines", None)
+        _set(self, "_symbols", None)
 
     def holding(self, children: dict[str, Node]) -> Container:
         return Container(self.head, children, self.tail, seen=self.seen)
@@ -132,9 +164,9 @@ class Container(_Op):
 
     @property
     def line_count(self) -> int:
-        if self._lines < 0:
-            self._lines = self.line_of(None) + self.tail.line_count
-        return self._lines
+        if (lines := self._lines) is None:
+            _set(self, "_lines", lines := self.line_of(None) + self.tail.line_count)
+        return lines
 
     def line_of(self, key: str | None) -> int:
         """How many of its lines come before a child, or (None) before its tail."""
@@ -155,17 +187,9 @@ class Container(_Op):
     @property
     def symbols(self) -> frozenset[str]:
         """Every symbol defined inside, at any depth."""
-        if self._symbols is None:
-            children = self.children
-            if isinstance(children, Revised) and all(
-                _same_function(children.base[key], child) for key, child in children.changes.items()
-            ):
-                if "symbols" not in children.worked_out:
-                    children.worked_out["symbols"] = _symbols_in(children)
-                self._symbols = children.worked_out["symbols"]
-            else:
-                self._symbols = _symbols_in(children)
-        return self._symbols
+        if (symbols := self._symbols) is None:
+            _set(self, "_symbols", symbols := _shared_symbols_in(self.children))
+        return symbols
 
 
 Node = Piece | Container
@@ -173,6 +197,18 @@ Node = Piece | Container
 
 def _same_function(old: Node, new: Node) -> bool:
     return isinstance(old, Piece) and isinstance(new, Piece) and old.symbol == new.symbol
+
+
+def _shared_symbols_in(children: Mapping[str, Node]) -> frozenset[str]:
+    """Revisions of a module that only edit its functions share one set."""
+    if not isinstance(children, Revised) or not all(
+        _same_function(children.base[key], child) for key, child in children.changes.items()
+    ):
+        return _symbols_in(children)
+    if "symbols" not in children.worked_out:
+        children.worked_out["symbols"] = _symbols_in(children)
+    symbols: frozenset[str] = children.worked_out["symbols"]
+    return symbols
 
 
 def _symbols_in(children: Mapping[str, Node]) -> frozenset[str]:

@@ -164,8 +164,7 @@ def load(
         timeline = opening.load(opening.source_for(Request((os.fspath(path),))))
         timeline = timeline if compile is None else timeline.only(compile)
         timeline.read_all()  # the compiler may be run again before the caller asks anything
-        focus = following_symbol(focus, timeline, unattended)
-        focus.check(timeline)
+        focus = following_symbol(focus, timeline, unattended).check(timeline)
     return Passes(timeline, focus)
 
 

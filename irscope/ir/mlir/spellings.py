@@ -81,8 +81,8 @@ class Spellings:
         intern = self._library.store.intern
         for piece in pieces:
             text, unknown = self.restore(piece.text.read())
-            piece.text = intern(text)
-            piece.located = piece.located and intern(self.restore(piece.located.read())[0])
+            located = piece.located and intern(self.restore(piece.located.read())[0])
+            piece.respell(intern(text), located)
             self.revisit(piece, unknown)
 
     def restore(self, text: bytes) -> tuple[bytes, set[bytes]]:

@@ -57,7 +57,7 @@ from irscope.cli import main, printing
 from irscope.readers import ahead, listing
 ahead.PART_BYTES, limits.SEARCH_SECONDS = 20_000, 2
 listing._FILES_WORTH_A_FORK = blame._LINES_WORTH_A_FORK = diff._LINES_WORTH_A_FORK = 1
-printing._BLOCKS_PER_BATCH = 2
+printing._ROWS_PER_BATCH = 50
 main.main()
 """
 RESTRICTED = list(SYSTEMS)[1:]

@@ -33,7 +33,7 @@ def run(invocation: Invocation) -> int:
     labels = {credit: visible(credit.story) for credit in set(credits)}
     size, digits = max(map(len, labels.values()), default=0), len(str(len(credits)))
     legend = Legend(timeline.library.aliases)
-    texts = legend.shortened([text for _, text, _ in lines])
+    texts = [legend.shortened(text) for _, text, _ in lines]
     output.lines(
         [
             (f"{labels[credits[at]]:<{size}} ", "accent" if credits[at].step is step else ""),

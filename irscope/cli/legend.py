@@ -3,9 +3,16 @@
 from irscope.cli.output import Output
 from irscope.ir.mlir.language import MLIR
 from irscope.render import legend
+from irscope.render.code import LONGEST_HIGHLIGHTED, highlighted
+from irscope.render.text import visible
 
 
 class Legend(legend.Legend):
     def print(self, output: Output) -> None:
         if definitions := self.definitions():
-            output.rows(["", *map(output.code_painter(MLIR), definitions)])
+            longest = LONGEST_HIGHLIGHTED if output.is_coloured else 0
+            lines = (
+                highlighted(text, MLIR) if len(text) <= longest else [(visible(text), "")]
+                for text in definitions
+            )
+            output.lines([[], *lines])

@@ -4,16 +4,11 @@ import os
 import sys
 import time
 from collections.abc import Callable, Container, Iterable, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from irscope.render.text import Line, Part, line_width, plain, visible, visible_lines
 
-if TYPE_CHECKING:
-    from irscope.ir.language import Language
-
-_LONGEST_HIGHLIGHTED = 20_000
 _PROGRESS_DELAY_SECONDS = 0.5
 _PROGRESS_PERIOD_SECONDS = 0.1
 _LINES_PER_WRITE = 2000
@@ -74,10 +69,6 @@ class Output:
         while batch := list(islice(remaining, _LINES_PER_WRITE)):
             self.encoded(["\n".join([*batch, ""]).encode()])
 
-    def code_painter(self, language: "Language", tint: str = "") -> Callable[[str], str]:
-        """Paints one line of IR."""
-        return _code_painter(self.paint, language, tint) if self.is_coloured else visible
-
     def table(self, rows: Iterable[Sequence[Line]], right: Container[int] = ()) -> None:
         """A row of one cell spans the columns."""
         rows = list(rows)
@@ -117,28 +108,6 @@ def _encoder(theme_name: str | None) -> Callable[[Line], str]:
     # A command cannot know the terminal's background, so by default it uses its palette.
     name = theme_name or os.environ.get("IRSCOPE_THEME") or "terminal"
     return Encoder(load_theme(name, Depth.ANSI if depth is Depth.NONE else depth)).encode
-
-
-@cache
-def _code_painter(
-    paint: Callable[[Line], str], language: "Language", tint: str
-) -> Callable[[str], str]:
-    """Lines that differ only in their value names are painted once."""
-    from irscope.render.code import VALUE_NAME, highlighted
-
-    @lru_cache(maxsize=20_000)
-    def template(shape: str) -> str:
-        return paint(highlighted(shape, language, base=tint)).replace("%0", "%s")
-
-    def paint_code(text: str) -> str:
-        if len(text) > _LONGEST_HIGHLIGHTED:
-            return visible(text)
-        parts = VALUE_NAME.split(text)
-        if text.count("%") != len(parts) // 2 or '"' in text or not text.isascii():
-            return paint(highlighted(text, language, base=tint))
-        return template("%0".join(parts[::2])) % tuple(parts[1::2])
-
-    return paint_code
 
 
 def heading(title: str) -> list[list[Line]]:

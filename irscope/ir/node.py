@@ -22,7 +22,7 @@ FUNCTION = "function"
 LOOSE = "ops"
 _ORDINAL = "\0"
 _is_partial = attrgetter("partial")
-_set = object.__setattr__  # the way past `_Op.__setattr__`, for constructors and memos
+set_field = object.__setattr__  # only for a node's own constructor and memos
 
 
 def name_of(op: str, symbol: str | None) -> str:
@@ -48,10 +48,10 @@ class _Op:
     name: str
 
     def __init__(self, language: Language, op: str, symbol: str | None, name: str) -> None:
-        _set(self, "language", language)
-        _set(self, "op", op)
-        _set(self, "symbol", symbol)
-        _set(self, "name", name)
+        set_field(self, "language", language)
+        set_field(self, "op", op)
+        set_field(self, "symbol", symbol)
+        set_field(self, "name", name)
 
     def __setattr__(self, name: str, _value: object = None) -> NoReturn:
         raise AttributeError(f"cannot change {name}: a {type(self).__name__} is immutable")
@@ -60,7 +60,7 @@ class _Op:
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
         for name, value in state[1].items():
-            _set(self, name, value)
+            set_field(self, name, value)
 
     @property
     def label(self) -> str:
@@ -84,16 +84,16 @@ class Piece(_Op):
         self, language: Language, op: str, symbol: str | None, text: Text, located: Text | None
     ) -> None:
         super().__init__(language, op, symbol, name_of(op, symbol))
-        _set(self, "text", text)
-        _set(self, "located", located)
+        set_field(self, "text", text)
+        set_field(self, "located", located)
 
     def respell(self, text: Text, located: Text | None) -> None:
         """The one exception to immutability: the same lines, with attributes spelled in full.
 
         A later dump may be the first to show that spelling; see `ir/mlir/spellings.py`.
         """
-        _set(self, "text", text)
-        _set(self, "located", located)
+        set_field(self, "text", text)
+        set_field(self, "located", located)
 
     @property
     def line_count(self) -> int:
@@ -138,13 +138,13 @@ class Container(_Op):
         if partial is None:
             partial = not seen or any(map(_is_partial, children.values()))
         super().__init__(head.language, head.op, head.symbol, head.name)
-        _set(self, "head", head)
-        _set(self, "children", children)
-        _set(self, "tail", tail)
-        _set(self, "seen", seen)
-        _set(self, "partial", partial)
-        _set(self, "_lines", None)
-        _set(self, "_symbols", None)
+        set_field(self, "head", head)
+        set_field(self, "children", children)
+        set_field(self, "tail", tail)
+        set_field(self, "seen", seen)
+        set_field(self, "partial", partial)
+        set_field(self, "_lines", None)
+        set_field(self, "_symbols", None)
 
     def holding(self, children: dict[str, Node]) -> Container:
         return Container(self.head, children, self.tail, seen=self.seen)
@@ -165,7 +165,7 @@ class Container(_Op):
     @property
     def line_count(self) -> int:
         if (lines := self._lines) is None:
-            _set(self, "_lines", lines := self.line_of(None) + self.tail.line_count)
+            set_field(self, "_lines", lines := self.line_of(None) + self.tail.line_count)
         return lines
 
     def line_of(self, key: str | None) -> int:
@@ -188,7 +188,7 @@ class Container(_Op):
     def symbols(self) -> frozenset[str]:
         """Every symbol defined inside, at any depth."""
         if (symbols := self._symbols) is None:
-            _set(self, "_symbols", symbols := _shared_symbols_in(self.children))
+            set_field(self, "_symbols", symbols := _shared_symbols_in(self.children))
         return symbols
 
 

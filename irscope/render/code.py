@@ -15,6 +15,7 @@ from irscope.render.text import Line, Mark, marked, visible
 _WORD = re.compile(r"[%^][\w$.#-]+|\d+(?=x)|(?<=\d)x|\w+|\S")
 VALUE_NAME = re.compile(r"(%[\w$.#-]+)")
 _MOST_WORDS = 6000
+LONGEST_HIGHLIGHTED = 20_000  # by commands, which print whole lines
 # A shorter value says more than its alias would.
 _SHORTEST_ALIASED = 56
 _VALUE_START = re.compile(r"[#!][\w.]+<|affine_\w+<|distinct\[|dense<")

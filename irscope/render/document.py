@@ -48,6 +48,10 @@ class Fold:
 
 Block = Code | Heading | Fold
 _EDITED = Kind.EDITED  # looking up a member of an enum is slow
+_COUNTED = [
+    (kind, kind.replace("_from", " away"))
+    for kind in (Kind.REWIRED, Kind.MOVED, Kind.COPIED, Kind.MOVED_FROM)
+]
 
 
 class Row(NamedTuple):
@@ -89,13 +93,11 @@ class Place(NamedTuple):
 
 def fold_of(blocks: Sequence[Block]) -> Fold:
     """A fold over lines of one piece."""
-    spans = [block.span for block in blocks if isinstance(block, Code)]
-    lines = sum(span.size for span in spans)
-    counted = [
-        f"{count:,} {kind.value.replace('_from', ' away')}"
-        for kind in (Kind.REWIRED, Kind.MOVED, Kind.COPIED, Kind.MOVED_FROM)
-        if (count := sum(span.size for span in spans if span.kind is kind))
-    ]
+    sizes: dict[Kind, int] = {}
+    for kind, _, _, size in [block.span for block in blocks if isinstance(block, Code)]:
+        sizes[kind] = sizes.get(kind, 0) + size
+    lines = sum(sizes.values())
+    counted = [f"{sizes[kind]:,} {word}" for kind, word in _COUNTED if kind in sizes]
     noun = "line" if lines == 1 else "lines"
     label = f"{lines:,} {noun}, {', '.join(counted)}" if counted else f"{lines:,} unchanged {noun}"
     return Fold(label, lambda: blocks)

@@ -24,10 +24,7 @@ class Legend(Shortener):
             self.used[name] = None
         return found
 
-    def shortened(self, lines: list[str]) -> list[str]:
-        return list(map(self._shortened, lines)) if self._values else lines
-
-    def _shortened(self, text: str) -> str:
+    def shortened(self, text: str) -> str:
         if "<" not in text and "distinct[" not in text:
             return text
         parts, position = list[str](), 0
@@ -42,7 +39,7 @@ class Legend(Shortener):
         while waiting := self.used.keys() - self._defined - values.keys():
             for name in waiting:
                 # Without its first character, it is not itself replaced.
-                values[name] = self._values[name][:1] + self._shortened(self._values[name][1:])
+                values[name] = self._values[name][:1] + self.shortened(self._values[name][1:])
         self._defined.update(values)
         names = sorted(values, key=lambda name: (name.rstrip("0123456789"), len(name), name))
         return [f"{name} = {values[name]}" for name in names]

@@ -28,15 +28,23 @@ class PieceLines:
         self._edges = [(0, 0)]  # the line and the offset at which each block starts
         self._lock = Lock()
 
-    def _find(self, line: int) -> tuple[bytes, int, int]:
-        """A block's text, and where the line starts and ends in it."""
+    def _block_of(self, line: int) -> tuple[int, int]:
+        """The line and the offset at which its block starts."""
         edges, text = self._edges, self._text
         if line >= edges[-1][0]:
             with self._lock:
                 while line >= edges[-1][0] and (offset := edges[-1][1]) <= text.size:
                     data = _whole_lines(text, offset)
                     edges.append((edges[-1][0] + data.count(b"\n") + 1, offset + len(data) + 1))
-        first, offset = edges[bisect_left(edges, (line + 1, 0)) - 1]
+        return edges[bisect_left(edges, (line + 1, 0)) - 1]
+
+    def rest_of_block(self, line: int) -> list[str]:
+        first, offset = self._block_of(line)
+        return decode(_whole_lines(self._text, offset)).split("\n")[line - first :] or [""]
+
+    def _find(self, line: int) -> tuple[bytes, int, int]:
+        """A block's text, and where the line starts and ends in it."""
+        text, (first, offset) = self._text, self._block_of(line)
         block = _blocks.get((text.digest, offset))
         if block is None:
             data = _whole_lines(text, offset)
@@ -74,6 +82,22 @@ class PieceLines:
     def _is_inside_its_op(self, line: int) -> bool:
         """Labels and closing braces are indented like the op that they belong to."""
         return self.raw(line, self.indent(line), 1) in b"^}"
+
+
+class LineCursor:
+    """For reading a piece from top to bottom, with one block of it decoded at a time."""
+
+    def __init__(self, text: Text) -> None:
+        self._source = lines_of(text)
+        self._first = 0
+        self._held: list[str] = []
+
+    def take(self, line: int, count: int) -> list[str]:
+        if line < self._first or line + count > self._first + len(self._held):
+            self._first, self._held = line, []
+            while len(self._held) < count:
+                self._held += self._source.rest_of_block(line + len(self._held))
+        return self._held[line - self._first : line - self._first + count]
 
 
 def _whole_lines(text: Text, offset: int) -> bytes:

@@ -8,7 +8,7 @@ from irscope.analysis.piece_diff import Kind, Stats
 from irscope.analysis.query import Matcher
 from irscope.ir.store import Text
 from irscope.render.code import Shortener, changed_words, first_difference, highlighted, name_marks
-from irscope.render.document import Fold, Heading, Row
+from irscope.render.document import Fold, Heading, Row, Section
 from irscope.render.piece_lines import lines_of
 from irscope.render.text import Line, Mark, marked, visible
 
@@ -17,6 +17,7 @@ LONG_LINE = 6000
 # Looking through this much of each line in sight takes about a frame's time.
 _LONGEST_SEARCHED = 1 << 20
 _LEAD = 200
+_SAME, _EDITED = Kind.SAME, Kind.EDITED  # looking up a member of an enum is slow
 _DIAGNOSTIC = re.compile(r"\b(?:(error|warning)|note|remark):")
 _SIGNS = {
     Kind.SAME: (" ", "", ""),
@@ -43,6 +44,20 @@ def side_of(row: Row, is_old: bool) -> tuple[Side, int]:
     return side, row.old if is_old else row.new
 
 
+def line_number(row: Row, is_old: bool) -> int | None:
+    """In the whole of the old or the new program. None if the line is not on that side."""
+    pair, line = row.section.diff.pair, row.old if is_old else row.new
+    side = pair.old if is_old else pair.new
+    if side is None or line < 0 or row.kind is (Kind.MOVED if is_old else Kind.MOVED_FROM):
+        return None
+    return side.line + line + 1
+
+
+def has_marks(section: Section, kind: Kind, new: int) -> bool:
+    """Whether a row shows which of its words changed."""
+    return kind is _EDITED or (kind is not _SAME and new in section.diff.alignment.rewired)
+
+
 class Painter(NamedTuple):
     digits: int
     locations: bool = False
@@ -51,17 +66,8 @@ class Painter(NamedTuple):
     shortener: Shortener | None = None
     is_prose: bool = False  # compiler messages, not IR
 
-    def numbers(self, row: Row, is_old: bool, count: int = 1) -> list[str]:
-        """One side's line numbers from a row on, or blanks if the lines are not on that side."""
-        pair, line = row.section.diff.pair, row.old if is_old else row.new
-        side = pair.old if is_old else pair.new
-        if side is None or line < 0 or row.kind is (Kind.MOVED if is_old else Kind.MOVED_FROM):
-            return [" " * self.digits] * count
-        first = side.line + line + 1
-        return [str(number).rjust(self.digits) for number in range(first, first + count)]
-
     def number(self, row: Row, is_old: bool) -> str:
-        return self.numbers(row, is_old)[0]
+        return str(line_number(row, is_old) or "").rjust(self.digits)
 
     def gutter(self, row: Row, numbers: str | None = None) -> Line:
         sign, role, tint = sign_of(row, row.is_old)
@@ -77,8 +83,18 @@ class Painter(NamedTuple):
 
     def code(self, row: Row, is_old: bool, start: int = 0, dedent: int = 0) -> Line:
         """One side of a row. `start` skips into a long line."""
-        other = self.text(_with_partner(row), not is_old, start) if row.kind is Kind.EDITED else ""
-        return self._painted(row, is_old, self.text(row, is_old, start), other, start, dedent)
+        return self._against_partner(row, is_old, self.text(row, is_old, start), start, dedent)
+
+    def whole(self, row: Row, text: str) -> Line:
+        """A row of a unified diff, whose text the caller has at hand."""
+        return self._against_partner(row, row.is_old, text, 0, 0)
+
+    def unmarked(self, row: Row, text: str) -> Line:
+        """Any text, painted as if it stood in this row and none of its words had changed."""
+        return self._painted(row, row.is_old, text, [], 0, 0)
+
+    def unhighlighted(self, row: Row, text: str) -> Line:
+        return [(" " * row.side.indent + text, sign_of(row, row.is_old)[2])]
 
     def gist(self, row: Row, is_old: bool, dedent: int = 0) -> Line:
         """The same, but a very long line skips to its first match or change."""
@@ -95,15 +111,19 @@ class Painter(NamedTuple):
             at, other_at = spans[0][0], other_at + spans[0][0] - at
         if at < LONG_LINE // 2:
             return self.code(row, is_old, 0, dedent)
-        return self._painted(
-            row, is_old, _skipping(text, at), _skipping(other, other_at), 1, dedent
-        )
+        text, other = _skipping(text, at), _skipping(other, other_at)
+        marks = self._changes(row, is_old, text, other, 1)
+        return self._painted(row, is_old, text, marks, 1, dedent)
+
+    def _against_partner(self, row: Row, is_old: bool, text: str, start: int, dedent: int) -> Line:
+        other = self.text(_with_partner(row), not is_old, start) if row.kind is _EDITED else ""
+        marks = self._changes(row, is_old, text, other, start)
+        return self._painted(row, is_old, text, marks, start, dedent)
 
     def _painted(
-        self, row: Row, is_old: bool, text: str, other: str, start: int, dedent: int
+        self, row: Row, is_old: bool, text: str, marks: list[Mark], start: int, dedent: int
     ) -> Line:
         side, tint = side_of(row, is_old)[0], sign_of(row, is_old)[2]
-        marks = [] if row.kind is Kind.SAME else self._changes(row, is_old, text, other, start)
         matches = [(*span, "match") for span in self.matcher.spans(text)] if self.matcher else []
         if self.is_prose:
             return marked(text, [*_diagnostic_marks(text), *matches])
@@ -119,10 +139,12 @@ class Painter(NamedTuple):
 
     def _changes(self, row: Row, is_old: bool, text: str, other: str, start: int) -> list[Mark]:
         """Operands are known by their position, so only in a line that is read from its start."""
+        if not has_marks(row.section, row.kind, row.new):
+            return []
         alignment, language = row.section.diff.alignment, row.side.piece.language
         if row.kind is not Kind.EDITED:
-            chosen = alignment.rewired.get(row.new) if not start else None
-            return list(name_marks(text, language, chosen, "rewired_word")) if chosen else []
+            chosen = alignment.rewired[row.new]
+            return [] if start else list(name_marks(text, language, chosen, "rewired_word"))
         role = "removed_word" if is_old else "added_word"
         marks = list(changed_words(text, other, role, names_count=self.raw))
         if start or len(text) >= LONG_LINE:

@@ -1,7 +1,7 @@
 """How a module is held: a container of its function definitions and a few tables."""
 
 from irscope.ir.language import Language
-from irscope.ir.node import Container, Node, Piece
+from irscope.ir.node import Container, Node, Piece, set_field
 from irscope.ir.store import NOTHING, Text
 
 MODULE = "module"
@@ -20,14 +20,17 @@ class Numbering(Piece):
     """
 
     __slots__ = ("dumped", "metadata", "program")
+    dumped: dict[str, Node]
+    metadata: Text  # all of it, debug information included
+    program: str  # what the module is called
 
     def __init__(
         self, language: Language, dumped: dict[str, Node], metadata: Text, program: str
     ) -> None:
         super().__init__(language, MODULE, None, NOTHING, None)
-        self.program = program  # what the module is called
-        self.dumped = dumped
-        self.metadata = metadata  # all of it, debug information included
+        set_field(self, "dumped", dumped)
+        set_field(self, "metadata", metadata)
+        set_field(self, "program", program)
 
 
 def program_of(module: Container) -> str:

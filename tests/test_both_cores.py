@@ -17,7 +17,6 @@ from irscope.ir.store import Store
 from irscope.progress import unattended
 from irscope.readers import ahead
 from irscope.readers.bodies import Bodies
-from irscope.readers.listing import list_folder
 from irscope.workspace import opening
 from irscope.workspace.request import Request
 from tests import support
@@ -132,15 +131,8 @@ def test_a_machine_that_refuses_to_fork(real_dumps, share_out, monkeypatch, name
 
     expected = everything(opened(real_dumps(name)))
     share_out(real_dumps(name))
-    monkeypatch.setattr("irscope.readers.listing._FILES_WORTH_A_FORK", 1)
     monkeypatch.setattr(os, "fork", refuse)
     assert everything(opened(real_dumps(name))) == expected
-
-
-def test_a_listing_made_on_both_cores(real_dumps, monkeypatch):
-    tree = str(real_dumps("iree/small-tree-mt"))
-    monkeypatch.setattr("irscope.readers.listing._FILES_WORTH_A_FORK", 1)
-    assert list_folder(tree) == list_folder(tree, alone=True)
 
 
 def test_nothing_of_a_run_is_kept_once_it_is_dropped(real_dumps, share_out):

@@ -54,9 +54,9 @@ def prctl(option, value):
 from irscope import limits
 from irscope.analysis import blame, diff
 from irscope.cli import main, printing
-from irscope.readers import ahead, listing
+from irscope.readers import ahead
 ahead.PART_BYTES, limits.SEARCH_SECONDS = 20_000, 2
-listing._FILES_WORTH_A_FORK = blame._LINES_WORTH_A_FORK = diff._LINES_WORTH_A_FORK = 1
+blame._LINES_WORTH_A_FORK = diff._LINES_WORTH_A_FORK = 1
 printing._ROWS_PER_BATCH = 50
 main.main()
 """

@@ -20,6 +20,7 @@ from irscope.timeline.step import Step
 from irscope.timeline.trees import completed
 
 _op_counts = BoundedCache[int, Counter[bytes]](300_000)
+# Aligning 400 functions on one core adds a seventh to `diff`.
 _LINES_WORTH_A_FORK = 20_000
 
 

@@ -40,7 +40,7 @@ def pair_edits(
         position += step + 1
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=20_000)  # a seventh of `blame` and `list --stat`
 def _score(old: bytes, new: bytes, language: Language) -> float:
     import rapidfuzz
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from irscope.cli import list as list_command
 from irscope.cli.invocation import Invocation
 from irscope.errors import IrscopeError
 from irscope.timeline.timeline import Timeline
@@ -24,8 +25,6 @@ _YOUNG_COLLECTIONS_ONLY = (5_000, 1 << 30, 1 << 30)
 
 def run(invocation: Invocation) -> int:
     if not sys.stdout.isatty() or invocation.options.json:
-        from irscope.cli import list as list_command
-
         return list_command.run(invocation)
     return browse(invocation)
 
@@ -48,6 +47,7 @@ def browse(
         source.start_early()
     _attach_terminal()
 
+    # These are three quarters of the launch, and the other core is already reading.
     from irscope.render.theme import load_theme
     from irscope.tui.app import BrowserApp
     from irscope.tui.browser import Browser
@@ -64,7 +64,7 @@ def browse(
     browser.wait_for_source(_FIRST_READ_SECONDS)
     app = BrowserApp(browser)
     app.take_signals()
-    gc.freeze()
+    gc.freeze()  # or the first collection adds 5% to a launch that is at its limit
     gc.set_threshold(*_YOUNG_COLLECTIONS_ONLY)
     gc.enable()
     sys.setswitchinterval(_SWITCH_SECONDS)

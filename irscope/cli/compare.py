@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from irscope.analysis.compare import Compared, Comparison, compare
 from irscope.analysis.search import Search
+from irscope.cli.browse import browse
 from irscope.cli.invocation import Invocation, row_json
 from irscope.cli.legend import Legend
 from irscope.cli.output import header
@@ -27,8 +28,6 @@ _VERDICTS = {
 def run(invocation: Invocation) -> int:
     left = invocation.load(source_for(_first_source(invocation)))
     if invocation.options.browse:
-        from irscope.cli.browse import browse
-
         return browse(invocation, against=left)
     comparison = compare(left, invocation.timeline, invocation.focus, invocation.checkpoint)
     if invocation.options.json:

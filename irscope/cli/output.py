@@ -1,5 +1,6 @@
 """Owns stdout and stderr: results go to one, messages and progress to the other."""
 
+import json
 import os
 import sys
 import time
@@ -89,8 +90,6 @@ class Output:
         self.rows(next(lines) if row[1:] else paint(row[0]) for row in rows)
 
     def json(self, value: object) -> None:
-        import json
-
         self.clear_progress()
         # Indenting switches off the fast encoder, so only a terminal gets it.
         print(json.dumps(value, indent=1 if sys.stdout.isatty() else None))
@@ -101,6 +100,7 @@ def header(*titles: str) -> list[Line]:
 
 
 def _encoder(theme_name: str | None) -> Callable[[Line], str]:
+    # Rich adds a fifth to start-up, and only colour needs it.
     from irscope.render.ansi import Encoder
     from irscope.render.theme import Depth, load_theme
 

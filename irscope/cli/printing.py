@@ -11,6 +11,7 @@ from irscope.render.document import Block, Document
 from irscope.render.row_templates import RowTemplates
 from irscope.render.rows import Painter
 
+# Two cores share the batches. On one, a large diff in colour takes 1.4 times as long.
 _ROWS_PER_BATCH = 10_000
 
 

@@ -18,6 +18,7 @@ def run(invocation: Invocation) -> int:
     if options.html is None:
         output.encoded([report_markdown(_subject(invocation), invocation.checkpoint).encode()])
         return 0
+    # Importing these takes over half as long as the rest of start-up.
     from irscope.report.page import page_blocks
     from irscope.report.styles import page_theme
 

@@ -8,6 +8,7 @@ from irscope.analysis.ledger import Count, Ledger
 from irscope.analysis.query import Query
 from irscope.analysis.search import search
 from irscope.cli.invocation import Invocation, row_json
+from irscope.cli.messages import matching
 from irscope.cli.output import header, heading
 from irscope.errors import IrscopeError
 from irscope.render.summary import delta_part, heat, pass_name
@@ -54,8 +55,6 @@ def run(invocation: Invocation) -> int:
 def _in_messages(invocation: Invocation, query: Query) -> str:
     if not any(step.messages for step in invocation.timeline):
         return ""
-    from irscope.cli.messages import matching
-
     found = matching(invocation, invocation.timeline, query)
     if not found:
         return ""

@@ -35,7 +35,7 @@ _START = re.compile(
 _Found = tuple[Banner, int, int]
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=8192)  # a tenth of `who` on a large log
 def find_banner(line: bytes) -> _Found | None:
     """It may have any text before it."""
     if found := _llvm_banners()(line) if line.startswith(_LLVM_STARTS) else None:

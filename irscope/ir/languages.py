@@ -17,6 +17,7 @@ _ASSEMBLY_START = re.compile(_COMMENTS + rb"\.(?:version|amdgcn_target|text)\b")
 
 def language_of(text: bytes) -> Language:
     """By content, because pipes and kept inputs have no telling suffix."""
+    # Importing the three would add a seventh to start-up.
     if _LLVM_START.match(text):
         from irscope.ir.llvm.language import LLVM
 

@@ -45,7 +45,7 @@ def common_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple
 
 
 def _exact(old: list[int], new: list[int]) -> list[Run]:
-    from rapidfuzz.distance import LCSseq
+    from rapidfuzz.distance import LCSseq  # an eighth of start-up, and many never diff
 
     blocks = LCSseq.editops(old, new).as_matching_blocks()
     return [(block.a, block.b, block.size) for block in blocks if block.size]

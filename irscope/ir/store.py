@@ -1,6 +1,7 @@
 """Text stored once by content, in memory up to a budget and in a nameless temporary file beyond."""
 
 import os
+import tempfile
 import weakref
 from typing import Protocol
 
@@ -24,8 +25,6 @@ class _Overflow:
     """The temporary file. It has no name, so it vanishes however the process ends."""
 
     def __init__(self) -> None:
-        import tempfile
-
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as its texts
         self._lock = Lock()
         weakref.finalize(self, self._file.close)

@@ -1,5 +1,7 @@
 """Tells a compressed log, or an archive, from a plain one."""
 
+import gzip
+import lzma
 import weakref
 from collections.abc import Callable
 from io import BufferedIOBase
@@ -21,9 +23,6 @@ def ratio_limit(opener: Opener) -> int:
 
 
 def decompressed(packed: BufferedIOBase) -> BufferedIOBase:
-    import gzip
-    import lzma
-
     is_gzip = packed.read(len(GZIP)) == GZIP
     packed.seek(0)
     unpacker: Callable[..., BufferedIOBase] = gzip.open if is_gzip else lzma.open

@@ -4,14 +4,13 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
-from itertools import chain, groupby
+from functools import lru_cache
+from itertools import groupby
 from operator import add, itemgetter
 from typing import NamedTuple
 
 from irscope import limits
 from irscope.errors import IrscopeError
-from irscope.forked import map_on_both_cores
 from irscope.ir.languages import SUFFIXES
 from irscope.progress import Checkpoint, unattended
 from irscope.readers.lines import check_dump_count
@@ -19,7 +18,6 @@ from irscope.readers.lines import check_dump_count
 _COUNTERS = re.compile(r"(?:\d+_)+")
 _HEAD_BYTES = 512
 NOT_A_DUMP = "not a dump file"
-_FILES_WORTH_A_FORK = 2000
 
 _File = tuple[tuple[str, ...], str]  # the first two fields of an entry
 _Facts = tuple[tuple[int, ...], int, int, bytes, str]  # the rest
@@ -42,14 +40,10 @@ class Listing(NamedTuple):
     others: list[_File]  # the files whose suffix is not that of IR
 
 
-def list_folder(root: str, checkpoint: Checkpoint = unattended, *, alone: bool = False) -> Listing:
-    """`alone` leaves the other core to the caller."""
+def list_folder(root: str, checkpoint: Checkpoint = unattended) -> Listing:
     listing = Listing([], {}, [], [])
     files = list(_walk(root, listing, checkpoint))
-    half = len(files) // 2
-    halves = [files] if alone or len(files) < _FILES_WORTH_A_FORK else [files[:half], files[half:]]
-    facts = map_on_both_cores(partial(_examine, root), halves, checkpoint)
-    listing.entries.extend(map(Entry._make, map(add, files, chain(*facts))))
+    listing.entries.extend(map(Entry._make, map(add, files, _examine(root, files, checkpoint))))
     return listing
 
 

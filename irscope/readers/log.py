@@ -7,7 +7,6 @@ import zlib
 from functools import partial
 from io import BufferedIOBase
 from lzma import LZMAError
-from typing import TYPE_CHECKING
 
 from xxhash import xxh3_64
 
@@ -20,9 +19,7 @@ from irscope.readers.bodies import Bodies
 from irscope.readers.dump import Reading
 from irscope.readers.lines import BLOCK_BYTES, LineFeed, read_block
 from irscope.readers.log_parser import Banners, LogParser, PrefixedError
-
-if TYPE_CHECKING:
-    from irscope.readers.streams import Streams
+from irscope.readers.streams import Streams
 
 _SIP_BYTES = 1 << 16
 
@@ -64,7 +61,7 @@ class LogReader:
         self._ahead: ahead.ReadAhead | None = None
         self._begin(LogParser(name, self._bodies, banners))
 
-    def _begin(self, parser: "LogParser | Streams") -> None:
+    def _begin(self, parser: LogParser | Streams) -> None:
         self._parser = parser
         self._feed = LineFeed(self.library.constants, self._open)
         self._text_size = 0
@@ -88,8 +85,6 @@ class LogReader:
                 compression.refuse_bomb(self._text_size, self._packed.tell(), self._ratio_limit)
             self._parser.feed(lines)
         except PrefixedError:
-            from irscope.readers.streams import Streams
-
             self._begin(Streams(self.name, self._bodies, self._banners))
         except (IrscopeError, EOFError, zlib.error, LZMAError, OSError) as error:
             raise IrscopeError(f"{self.name}: {error}") from error

@@ -12,6 +12,7 @@ from irscope.readers.bodies import Bodies
 from irscope.readers.dump import NO_BODY, Banner, Body, Dump, Reading
 from irscope.readers.lines import check_dump_count, check_dump_size
 from irscope.readers.messages import Message, message
+from irscope.readers.prefixes import prefix_of
 
 _FENCE = re.compile(rb"^(?:```|~~~)\w*$", re.MULTILINE)
 _LONGEST_BANNER = limits.MIB
@@ -98,8 +99,6 @@ class LogParser:
                 self.settle()
 
     def _note_text_before(self, banner: Banner, text: bytes, following: bytes) -> None:
-        from irscope.readers.prefixes import prefix_of
-
         if not (self._is_bare or self._shredded) and prefix_of(text, following):
             raise PrefixedError
         if self._banner or self._dumps:  # or else there was nothing to tear

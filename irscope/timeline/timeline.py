@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
@@ -145,8 +146,6 @@ class Timeline:
         return named[0] if first else steps[0], named[-1] if last else steps[-1]
 
     def _suggestion(self, spec: str) -> str:
-        from difflib import get_close_matches
-
         names = list(dict.fromkeys(step.name for step in self.steps))
         close = [name for name in names if spec and spec in name][:3] or get_close_matches(
             spec, names

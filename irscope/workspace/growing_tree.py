@@ -39,7 +39,7 @@ class GrowingTree:
         return self._read({self._path(entry): entry for entry in self._list(checkpoint)})
 
     def _list(self, checkpoint: Checkpoint) -> list[Entry]:
-        return list_folder(self._root, checkpoint, alone=True).entries
+        return list_folder(self._root, checkpoint).entries
 
     def _path(self, entry: Entry) -> str:
         return os.sep.join((self._root, *entry.folders, entry.name))

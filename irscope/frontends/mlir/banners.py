@@ -40,7 +40,7 @@ def find_banner(line: bytes, start: int) -> tuple[Banner, int, int] | None:
     return (banner, start, found.end()) if found and banner else None
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=8192)  # a fifth of `show` on a large tree
 def parse_banner(line: bytes) -> Banner | None:
     frame = _FRAME.fullmatch(decode(line).strip())
     if not frame or line.count(b"IR Dump") > 1:

@@ -27,7 +27,7 @@ _FUNCTION = re.compile(r"[a-z]+_func_")
 _LOOSE_KEY = name_of(LOOSE, None)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=8192)  # about a tenth of `show` on a large tree
 def _folders_settle_it(folders: Scope) -> bool:
     """A nameless module is the only body of the executable or the variant around it."""
     return not any(

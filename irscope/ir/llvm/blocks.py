@@ -41,7 +41,7 @@ class Block:
         return _instructions(self.text, language)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096)  # an eighth of `who` on an LLVM log
 def _instructions(block: bytes, language: Language) -> list[bytes]:
     return masked(block, language).split(b"\n")[bool(_LABEL.match(block)) :]
 

@@ -52,7 +52,7 @@ def _identify(head: bytes, tail: bytes, parent: str) -> tuple[str, str | None]:
 _remembered = lru_cache(maxsize=4096)(_identify)
 
 
-@cache
+@cache  # a tenth of `who` on a large tree
 def _line_starts(indent: int, in_module: bool) -> pcre.Pattern:
     """An op's first line, or the line of the op around it that ends one block and begins another.
 

@@ -4,7 +4,6 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import groupby
 from operator import add, itemgetter
 from typing import NamedTuple
@@ -100,7 +99,6 @@ def _examine(root: str, files: Sequence[_File], checkpoint: Checkpoint) -> list[
     return found
 
 
-@lru_cache(maxsize=4096)
 def _counters(name: str) -> tuple[int, ...]:
     prefix = _COUNTERS.match(name)
     return tuple(map(int, prefix[0][:-1].split("_"))) if prefix else ()

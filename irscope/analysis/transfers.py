@@ -107,7 +107,7 @@ class Transfers:
         for symbol in symbols:
             if namesakes := self._functions.get(decode(symbol)):
                 yield (side := max(namesakes, key=lambda s: s.path[:-1] == caller.path[:-1]))
-                symbols += set(_references(side.piece)).difference(symbols)
+                symbols += [s for s in dict.fromkeys(_references(side.piece)) if s not in symbols]
 
     @cached_property
     def _functions(self) -> dict[str, list[Side]]:

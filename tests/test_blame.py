@@ -142,6 +142,6 @@ def test_blame_is_the_same_on_both_cores(real_dumps, monkeypatch, split):
     monkeypatch.setattr("irscope.analysis.blame._LINES_WORTH_A_FORK", 10**9)
     alone = call_json(*arguments)
     monkeypatch.setattr(f"irscope.analysis.blame.{split}", 1)
-    monkeypatch.setattr("irscope.analysis.blame.may_use_both_cores", lambda: True)
+    monkeypatch.setattr("threading.active_count", lambda: 1)
     assert call_json(*arguments) == alone
     assert len({line["index"] for line in alone}) > 10

@@ -1,19 +1,15 @@
 """Owns stdout and stderr: results go to one, messages and progress to the other."""
 
+import json
 import os
 import sys
 import time
 from collections.abc import Callable, Container, Iterable, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from irscope.render.text import Line, Part, line_width, plain, visible, visible_lines
 
-if TYPE_CHECKING:
-    from irscope.ir.language import Language
-
-_LONGEST_HIGHLIGHTED = 20_000
 _PROGRESS_DELAY_SECONDS = 0.5
 _PROGRESS_PERIOD_SECONDS = 0.1
 _LINES_PER_WRITE = 2000
@@ -74,16 +70,11 @@ class Output:
         while batch := list(islice(remaining, _LINES_PER_WRITE)):
             self.encoded(["\n".join([*batch, ""]).encode()])
 
-    def code_painter(self, language: "Language", tint: str = "") -> Callable[[str], str]:
-        """Paints one line of IR."""
-        return _code_painter(self.paint, language, tint) if self.is_coloured else visible
-
     def table(self, rows: Iterable[Sequence[Line]], right: Container[int] = ()) -> None:
         """A row of one cell spans the columns."""
         rows = list(rows)
         paint = self.paint if self.is_coloured else plain
 
-        @cache
         def painted(*cell: Part) -> tuple[str, int]:
             size = line_width(list(cell))
             return paint(list(cell)) if size else "", size
@@ -98,8 +89,6 @@ class Output:
         self.rows(next(lines) if row[1:] else paint(row[0]) for row in rows)
 
     def json(self, value: object) -> None:
-        import json
-
         self.clear_progress()
         # Indenting switches off the fast encoder, so only a terminal gets it.
         print(json.dumps(value, indent=1 if sys.stdout.isatty() else None))
@@ -110,6 +99,7 @@ def header(*titles: str) -> list[Line]:
 
 
 def _encoder(theme_name: str | None) -> Callable[[Line], str]:
+    # Rich adds a fifth to start-up, and only colour needs it.
     from irscope.render.ansi import Encoder
     from irscope.render.theme import Depth, load_theme
 
@@ -117,28 +107,6 @@ def _encoder(theme_name: str | None) -> Callable[[Line], str]:
     # A command cannot know the terminal's background, so by default it uses its palette.
     name = theme_name or os.environ.get("IRSCOPE_THEME") or "terminal"
     return Encoder(load_theme(name, Depth.ANSI if depth is Depth.NONE else depth)).encode
-
-
-@cache
-def _code_painter(
-    paint: Callable[[Line], str], language: "Language", tint: str
-) -> Callable[[str], str]:
-    """Lines that differ only in their value names are painted once."""
-    from irscope.render.code import VALUE_NAME, highlighted
-
-    @lru_cache(maxsize=20_000)
-    def template(shape: str) -> str:
-        return paint(highlighted(shape, language, base=tint)).replace("%0", "%s")
-
-    def paint_code(text: str) -> str:
-        if len(text) > _LONGEST_HIGHLIGHTED:
-            return visible(text)
-        parts = VALUE_NAME.split(text)
-        if text.count("%") != len(parts) // 2 or '"' in text or not text.isascii():
-            return paint(highlighted(text, language, base=tint))
-        return template("%0".join(parts[::2])) % tuple(parts[1::2])
-
-    return paint_code
 
 
 def heading(title: str) -> list[list[Line]]:

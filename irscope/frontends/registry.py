@@ -4,12 +4,10 @@ Importing LLVM's takes 14 ms, which a reader of MLIR should not pay.
 """
 
 import re
-from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import groupby
 
-import pcre2
-
+from irscope import pcre
 from irscope.frontends import xdsl
 from irscope.frontends.mlir import banners as mlir_banners
 from irscope.frontends.mlir.observer import observe as observe_mlir
@@ -18,7 +16,7 @@ from irscope.progress import Checkpoint
 from irscope.readers.dump import Banner, Reading
 from irscope.timeline.observation import Caveat, Evidence, Observation
 
-HINT = pcre2.compile(rb"IR (?:Dump|Pass|Deleted|after)")
+HINT = pcre.compile(rb"IR (?:Dump|Pass|Deleted|after)")
 TORN = re.compile(rb'^[^"\n]*// -----// IR Dump', re.MULTILINE)
 TORN_NOTICE = (
     "threads wrote over each other's dumps, which cannot be repaired; "
@@ -36,24 +34,23 @@ _START = re.compile(
 _Found = tuple[Banner, int, int]
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=8192)  # a tenth of `who` on a large log
 def find_banner(line: bytes) -> _Found | None:
     """It may have any text before it."""
-    if found := _llvm_banners()(line) if line.startswith(_LLVM_STARTS) else None:
+    if found := _find_llvm_banner(line) if line.startswith(_LLVM_STARTS) else None:
         return found
     start = _START.search(line)
     if start is None or start.lastgroup == "mlir":
         return mlir_banners.find_banner(line, start.start() if start else 0)
-    find = _llvm_banners() if start.lastgroup == "llvm" else xdsl.find_banner
+    find = _find_llvm_banner if start.lastgroup == "llvm" else xdsl.find_banner
     found = find(line[start.start() :])
     return found and (found[0], start.start(), start.start() + found[2])
 
 
-@cache
-def _llvm_banners() -> Callable[[bytes], _Found | None]:
-    from irscope.frontends.llvm import banners
+def _find_llvm_banner(line: bytes) -> _Found | None:
+    from irscope.frontends.llvm import banners  # the LLVM front end adds a sixth to start-up
 
-    return banners.find_banner
+    return banners.find_banner(line)
 
 
 def may_be_interrupted(banner: Banner) -> bool:

@@ -1,7 +1,6 @@
 """Longest common subsequences, in time that grows linearly with huge inputs."""
 
 from collections.abc import Hashable, Sequence
-from importlib import import_module
 from itertools import compress, count, repeat
 from operator import ne
 
@@ -45,13 +44,8 @@ def common_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple
     return [(o + at, n + at) for o, n, size in common_runs(old, new) for at in range(size)]
 
 
-def load_aligner() -> None:
-    """Importing rapidfuzz takes 9 ms, so it is put off, but a forked child must not import."""
-    import_module("rapidfuzz")
-
-
 def _exact(old: list[int], new: list[int]) -> list[Run]:
-    from rapidfuzz.distance import LCSseq
+    from rapidfuzz.distance import LCSseq  # an eighth of start-up, and many never diff
 
     blocks = LCSseq.editops(old, new).as_matching_blocks()
     return [(block.a, block.b, block.size) for block in blocks if block.size]

@@ -5,15 +5,14 @@ from collections.abc import Callable
 from copy import copy
 from typing import Protocol
 
-import pcre2
-
-from irscope import limits
+from irscope import limits, pcre
 from irscope.errors import IrscopeError
 from irscope.ir.store import Store
 from irscope.readers.bodies import Bodies
 from irscope.readers.dump import NO_BODY, Banner, Body, Dump, Reading
 from irscope.readers.lines import check_dump_count, check_dump_size
 from irscope.readers.messages import Message, message
+from irscope.readers.prefixes import prefix_of
 
 _FENCE = re.compile(rb"^(?:```|~~~)\w*$", re.MULTILINE)
 _LONGEST_BANNER = limits.MIB
@@ -27,7 +26,7 @@ _MESSAGE_BUDGET = 8 * limits.MIB
 class Banners(Protocol):
     """What a log reader needs to know about compilers."""
 
-    HINT: pcre2.Pattern  # every banner holds this, so only the lines that do are parsed
+    HINT: pcre.Pattern  # every banner holds this, so only the lines that do are parsed
     TORN: re.Pattern[bytes]  # a line that threads wrote a part of a banner into
     TORN_NOTICE: str
 
@@ -100,8 +99,6 @@ class LogParser:
                 self.settle()
 
     def _note_text_before(self, banner: Banner, text: bytes, following: bytes) -> None:
-        from irscope.readers.prefixes import prefix_of
-
         if not (self._is_bare or self._shredded) and prefix_of(text, following):
             raise PrefixedError
         if self._banner or self._dumps:  # or else there was nothing to tear

@@ -58,7 +58,7 @@ def test_moves_take_no_blame_and_functions_are_followed_to_another_op(tmp_path):
     assert set(makers(rows, "llvm.func")) == {"convert-func-to-llvm"}
 
 
-def test_blame_warns_of_a_pass_that_is_blurred_by_another(real_dumps):
+def test_blame_warns_of_a_pass_that_may_include_the_edits_of_another(real_dumps):
     assert (
         "10 inline, or a pass that it ran"
         in call("blame", 9, real_dumps("iree/small-log-st.log")).err
@@ -142,6 +142,6 @@ def test_blame_is_the_same_on_both_cores(real_dumps, monkeypatch, split):
     monkeypatch.setattr("irscope.analysis.blame._LINES_WORTH_A_FORK", 10**9)
     alone = call_json(*arguments)
     monkeypatch.setattr(f"irscope.analysis.blame.{split}", 1)
-    monkeypatch.setattr("irscope.analysis.blame.may_use_both_cores", lambda: True)
+    monkeypatch.setattr("threading.active_count", lambda: 1)
     assert call_json(*arguments) == alone
     assert len({line["index"] for line in alone}) > 10

@@ -1,34 +1,27 @@
 """Finds the ops of a region, and reads the name and the symbol of each."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 from itertools import pairwise
 
-import pcre2
-
+from irscope import pcre
 from irscope.ir.language import STRING
 from irscope.ir.store import decode
 
 MODULE = "builtin.module"
 
 _NAME = re.compile(rb' *(%[^=]*= )?(?:"([^"]+)"\(|([\w.$]+)(?:[\w ]* @([\w$.-]+))?)')
-_SYMBOL = pcre2.compile(
+_SYMBOL = pcre.compile(
     rb'(?:[^@"({\[<]++|' + STRING + rb'|([({\[<](?:[^"(){}\[\]<>-]++|->?|' + STRING + rb"|(?1))*+"
     rb"[)}\]>]))*+@([\w$.-]++|" + STRING + rb")"
 )
 _SYMBOL_ATTRIBUTE = re.compile(rb'sym_name = ("(?:[^"\\]|\\.)*")')
 # NUL stays escaped, because it separates a name from its ordinal in a scope.
 _ESCAPE = re.compile(rb"\\(?!00)([0-9A-F]{2}|.)")
-_LONGEST_REMEMBERED = 4000
 
 
 def identify(head: bytes, tail: bytes, parent: str = MODULE) -> tuple[str, str | None]:
     """The op and its symbol, from the lines before its region and the line after."""
-    is_short = len(head) + len(tail) < _LONGEST_REMEMBERED
-    return (_remembered if is_short else _identify)(head, tail, parent)
-
-
-def _identify(head: bytes, tail: bytes, parent: str) -> tuple[str, str | None]:
     name = _NAME.match(head)
     if not name:
         return "", None
@@ -50,11 +43,8 @@ def _identify(head: bytes, tail: bytes, parent: str) -> tuple[str, str | None]:
     return op, decode(symbol) if symbol else None
 
 
-_remembered = lru_cache(maxsize=4096)(_identify)
-
-
-@cache
-def _line_starts(indent: int, in_module: bool) -> pcre2.Pattern:
+@cache  # a tenth of `who` on a large tree
+def _line_starts(indent: int, in_module: bool) -> pcre.Pattern:
     """An op's first line, or the line of the op around it that ends one block and begins another.
 
     A line is part of the op before if it follows an open list or does not begin with an op's name.
@@ -62,8 +52,8 @@ def _line_starts(indent: int, in_module: bool) -> pcre2.Pattern:
     name = rb"(?:\w++\.[\w.$]++|module)" if in_module else rb"[A-Za-z_][\w.$]*+"
     first = rb'(?<![,(\[<]\n%s)(?:%%|"[^"\n]++"\(|%s(?![<"]))' % (b" " * indent, name)
     if not indent:
-        return pcre2.compile(rb"\n" + first)
-    return pcre2.compile(rb"\n%s(?:  (?! )%s|[}^])" % (b" " * (indent - 2), first))
+        return pcre.compile(rb"\n" + first)
+    return pcre.compile(rb"\n%s(?:  (?! )%s|[}^])" % (b" " * (indent - 2), first))
 
 
 def op_spans(
@@ -81,8 +71,8 @@ def op_spans(
 
 
 @cache
-def _margin(indent: int) -> pcre2.Pattern:
-    return pcre2.compile(b"\n" + b" " * indent)
+def _margin(indent: int) -> pcre.Pattern:
+    return pcre.compile(b"\n" + b" " * indent)
 
 
 def dedented(text: bytes, indent: int) -> bytes:

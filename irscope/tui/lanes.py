@@ -8,6 +8,7 @@ from functools import partial
 from typing import TypeVar
 
 from irscope.errors import Cancelled, IrscopeError
+from irscope.forked import start_thread
 from irscope.progress import Checkpoint
 
 T = TypeVar("T")
@@ -130,8 +131,8 @@ class Lane:
             else:
                 self.answered.clear()
             if self.idle.is_set():
+                start_thread(self._work)  # which waits for the lock
                 self.idle.clear()
-                threading.Thread(target=self._work, name=self._name, daemon=True).start()
 
     def deliver(self, callback: Callable[[], None]) -> None:
         generation = self._running

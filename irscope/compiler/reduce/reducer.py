@@ -47,8 +47,8 @@ def reduce(
         if time.monotonic() > deadline:
             raise IrscopeError(f"the whole program was not replayed within {seconds:g} seconds")
 
-    if last.runs[0].is_interlude:  # `who` may name it, and only all of its pass can be run
-        later = (s for s in timeline if s.index > last.index and not s.runs[0].is_interlude)
+    if last.runs[0].is_wrapper_edit:  # `who` may name it, and only all of its pass can be run
+        later = (s for s in timeline if s.index > last.index and not s.runs[0].is_wrapper_edit)
         last = next((step for step in later if step.name == last.name), last)
     rows = [last] if first is None else [s for s in timeline if first.index < s.index <= last.index]
     if not rows:

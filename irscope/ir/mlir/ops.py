@@ -9,6 +9,8 @@ from irscope.ir.language import STRING
 from irscope.ir.store import decode
 
 MODULE = "builtin.module"
+# PCRE2 holds the GIL, and a million-line function in one call would hold up keys for 0.1 s.
+_BYTES_A_CALL = 1 << 20
 
 _NAME = re.compile(rb' *(%[^=]*= )?(?:"([^"]+)"\(|([\w.$]+)(?:[\w ]* @([\w$.-]+))?)')
 _SYMBOL = pcre.compile(
@@ -76,7 +78,15 @@ def _margin(indent: int) -> pcre.Pattern:
 
 
 def dedented(text: bytes, indent: int) -> bytes:
-    return bytes(_margin(indent).sub(b"\n", text.lstrip(b" "))) if indent else text
+    if not indent:
+        return text
+    parts, start = [], 0
+    while start < len(text):
+        end = text.find(b"\n", start + _BYTES_A_CALL)
+        end = len(text) if end < 0 else end
+        parts.append(_margin(indent).sub(b"\n", text[start:end]))
+        start = end
+    return b"".join(parts).lstrip(b" ")
 
 
 def as_dumped_alone(text: bytes, op: str) -> bytes:

@@ -31,13 +31,7 @@ def narrow_to(
     elif ensure_locations(browser):
         browser.loader.after_rerun = partial(narrow_to, browser, location, refused)
     else:
-        work = partial(_checked, focus, timeline)
-        browser.lanes.task.run(work, browser.refocus, refused)
-
-
-def _checked(focus: Focus, timeline: Timeline, _checkpoint: Checkpoint) -> Focus:
-    focus.check(timeline)
-    return focus
+        browser.lanes.task.run(lambda _: focus.check(timeline), browser.refocus, refused)
 
 
 def open_error(browser: Browser, location: Location) -> None:

@@ -50,6 +50,7 @@ def _score(old: bytes, new: bytes, language: Language) -> float:
     )
 
 
+@lru_cache(maxsize=5_000)
 def _verb(line: bytes, language: Language) -> bytes:
     """The op's name without its dialect, which a lowering often keeps."""
     return next(iter(language.op_names(line)), b"").rpartition(b".")[2]

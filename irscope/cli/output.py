@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Container, Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
 from irscope.render.text import Line, Part, line_width, plain, visible, visible_lines
@@ -75,6 +75,7 @@ class Output:
         rows = list(rows)
         paint = self.paint if self.is_coloured else plain
 
+        @cache
         def painted(*cell: Part) -> tuple[str, int]:
             size = line_width(list(cell))
             return paint(list(cell)) if size else "", size

@@ -4,7 +4,8 @@ Importing LLVM's takes 14 ms, which a reader of MLIR should not pay.
 """
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from itertools import groupby
 
 from irscope import pcre
@@ -37,20 +38,21 @@ _Found = tuple[Banner, int, int]
 @lru_cache(maxsize=8192)  # a tenth of `who` on a large log
 def find_banner(line: bytes) -> _Found | None:
     """It may have any text before it."""
-    if found := _find_llvm_banner(line) if line.startswith(_LLVM_STARTS) else None:
+    if found := _llvm_banners()(line) if line.startswith(_LLVM_STARTS) else None:
         return found
     start = _START.search(line)
     if start is None or start.lastgroup == "mlir":
         return mlir_banners.find_banner(line, start.start() if start else 0)
-    find = _find_llvm_banner if start.lastgroup == "llvm" else xdsl.find_banner
+    find = _llvm_banners() if start.lastgroup == "llvm" else xdsl.find_banner
     found = find(line[start.start() :])
     return found and (found[0], start.start(), start.start() + found[2])
 
 
-def _find_llvm_banner(line: bytes) -> _Found | None:
-    from irscope.frontends.llvm import banners  # the LLVM front end adds a sixth to start-up
+@cache
+def _llvm_banners() -> Callable[[bytes], _Found | None]:
+    from irscope.frontends.llvm import banners
 
-    return banners.find_banner(line)
+    return banners.find_banner
 
 
 def may_be_interrupted(banner: Banner) -> bool:

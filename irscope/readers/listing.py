@@ -4,12 +4,14 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from functools import lru_cache, partial
+from itertools import chain, groupby
 from operator import add, itemgetter
 from typing import NamedTuple
 
 from irscope import limits
 from irscope.errors import IrscopeError
+from irscope.forked import map_on_both_cores
 from irscope.ir.languages import SUFFIXES
 from irscope.progress import Checkpoint, unattended
 from irscope.readers.lines import check_dump_count
@@ -17,6 +19,8 @@ from irscope.readers.lines import check_dump_count
 _COUNTERS = re.compile(r"(?:\d+_)+")
 _HEAD_BYTES = 512
 NOT_A_DUMP = "not a dump file"
+# With the small memos of reading, the second core saves a seventh of `who` on a large tree.
+_FILES_WORTH_A_FORK = 2000
 
 _File = tuple[tuple[str, ...], str]  # the first two fields of an entry
 _Facts = tuple[tuple[int, ...], int, int, bytes, str]  # the rest
@@ -39,10 +43,14 @@ class Listing(NamedTuple):
     others: list[_File]  # the files whose suffix is not that of IR
 
 
-def list_folder(root: str, checkpoint: Checkpoint = unattended) -> Listing:
+def list_folder(root: str, checkpoint: Checkpoint = unattended, *, alone: bool = False) -> Listing:
+    """`alone` leaves the other core to the caller."""
     listing = Listing([], {}, [], [])
     files = list(_walk(root, listing, checkpoint))
-    listing.entries.extend(map(Entry._make, map(add, files, _examine(root, files, checkpoint))))
+    half = len(files) // 2
+    halves = [files] if alone or len(files) < _FILES_WORTH_A_FORK else [files[:half], files[half:]]
+    facts = map_on_both_cores(partial(_examine, root), halves, checkpoint)
+    listing.entries.extend(map(Entry._make, map(add, files, chain(*facts))))
     return listing
 
 
@@ -99,6 +107,7 @@ def _examine(root: str, files: Sequence[_File], checkpoint: Checkpoint) -> list[
     return found
 
 
+@lru_cache(maxsize=4096)
 def _counters(name: str) -> tuple[int, ...]:
     prefix = _COUNTERS.match(name)
     return tuple(map(int, prefix[0][:-1].split("_"))) if prefix else ()

@@ -62,7 +62,7 @@ class PathSource(Source):
         Listing 10,300 files would otherwise add a third to the launch.
         """
         if os.path.isdir(self._path):
-            self._early_listing = on_other_core(partial(list_folder, self._path))
+            self._early_listing = on_other_core(partial(list_folder, self._path, alone=True))
         elif os.path.isfile(self._path) and len(self.request.paths) == 1:
             with suppress(OSError):  # reported when it is read
                 self._log = LogReader(FileOpener(self._path), self._path, registry)

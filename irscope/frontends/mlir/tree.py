@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, filterfalse
 
 from irscope.errors import IrscopeError
@@ -39,6 +40,7 @@ def _execution_order(entry: Entry) -> tuple[object, ...]:
     return (*_order_of_parent(entry.folders, entry.counters[:-1]), entry.counters[-1])
 
 
+@lru_cache(maxsize=4096)
 def _order_of_parent(folders: tuple[str, ...], counters: tuple[int, ...]) -> tuple[object, ...]:
     padded = ("",) * len(counters) + folders
     return tuple(chain(*zip(counters, padded[len(folders) :], strict=True)))

@@ -1,6 +1,7 @@
 """The passes that are known to run other passes."""
 
 import re
+from functools import lru_cache
 
 from irscope.timeline.observation import Wrapper
 
@@ -18,6 +19,7 @@ _KNOWN = {
 }
 
 
+@lru_cache(maxsize=4096)
 def wrapper_of(name: str, options: str | None) -> Wrapper | None:
     if name == "inline":
         option = _INLINER_PIPELINE.search(options or "")

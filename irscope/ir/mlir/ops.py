@@ -1,7 +1,7 @@
 """Finds the ops of a region, and reads the name and the symbol of each."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from irscope import pcre
@@ -20,10 +20,16 @@ _SYMBOL = pcre.compile(
 _SYMBOL_ATTRIBUTE = re.compile(rb'sym_name = ("(?:[^"\\]|\\.)*")')
 # NUL stays escaped, because it separates a name from its ordinal in a scope.
 _ESCAPE = re.compile(rb"\\(?!00)([0-9A-F]{2}|.)")
+_LONGEST_REMEMBERED = 4000
 
 
 def identify(head: bytes, tail: bytes, parent: str = MODULE) -> tuple[str, str | None]:
     """The op and its symbol, from the lines before its region and the line after."""
+    is_short = len(head) + len(tail) < _LONGEST_REMEMBERED
+    return (_remembered if is_short else _identify)(head, tail, parent)
+
+
+def _identify(head: bytes, tail: bytes, parent: str) -> tuple[str, str | None]:
     name = _NAME.match(head)
     if not name:
         return "", None
@@ -43,6 +49,9 @@ def identify(head: bytes, tail: bytes, parent: str = MODULE) -> tuple[str, str |
     elif "." not in op and parent != MODULE:  # its parent's dialect goes without saying
         op = f"{parent.partition('.')[0]}.{op}"
     return op, decode(symbol) if symbol else None
+
+
+_remembered = lru_cache(maxsize=4096)(_identify)
 
 
 @cache  # a tenth of `who` on a large tree

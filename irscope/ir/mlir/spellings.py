@@ -7,6 +7,7 @@ A module prints `layout(#alias)`; its function alone prints `layout(<bindings = 
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from irscope import pcre
 from irscope.ir.language import STRING
@@ -23,6 +24,7 @@ _BRACKETED = pcre.compile(rb"([#!]\w++)<(\w++(" + _IN_ANGLES + rb") : [^<>\n]++(
 CONTEXT_BYTES = 48
 
 
+@lru_cache(maxsize=4096)
 def _place(text_before: bytes) -> bytes:
     """The keyword before a value or, with none, the punctuation."""
     found = _KEYWORD.search(text_before)

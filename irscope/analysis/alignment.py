@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from irscope.ir.sequences import Run
+from irscope.ir.sequences import Match
 
 Gap = tuple[range, range]
 
@@ -14,7 +14,7 @@ class Alignment:
 
     old_count: int
     new_count: int
-    runs: list[Run]
+    runs: list[Match]
     moved: dict[int, int] = field(default_factory=dict)
     edited: dict[int, int] = field(default_factory=dict)
     # For lines that stayed or moved: which of their names now refer to something else.
@@ -27,7 +27,7 @@ class Alignment:
         cls, old_count: int, new_count: int, pairs: Iterable[tuple[int, int]]
     ) -> "Alignment":
         """From the old and the new number of each line that stayed, in order."""
-        runs: list[Run] = []
+        runs: list[Match] = []
         for old, new in pairs:
             if runs and (old - runs[-1][0], new - runs[-1][1]) == (runs[-1][2],) * 2:
                 runs[-1] = (*runs[-1][:2], runs[-1][2] + 1)

@@ -9,7 +9,7 @@ from irscope.analysis.cfg import Graph, graph
 from irscope.analysis.piece_diff import PieceDiff
 
 
-class Change(StrEnum):
+class BlockChange(StrEnum):
     KEPT = "kept"  # with the same successors, whatever became of its ops
     ADDED = "added"
     RETARGETED = "retargeted"
@@ -18,7 +18,7 @@ class Change(StrEnum):
 class BlockChanges(NamedTuple):
     old: Graph
     new: Graph
-    changes: list[Change]  # of each new block
+    changes: list[BlockChange]  # of each new block
     origins: list[int]  # the old block that each new one is, or -1
     removed: list[int]  # old blocks
 
@@ -28,11 +28,15 @@ def changed_blocks(diff: PieceDiff) -> BlockChanges:
     old, new = (graph(side.piece) if side else Graph(()) for side in (diff.pair.old, diff.pair.new))
     origins = _Matcher(old, new).match(diff) if old.blocks and new.blocks else {}
 
-    def change(at: int) -> Change:
+    def change(at: int) -> BlockChange:
         if at not in origins:
-            return Change.ADDED
+            return BlockChange.ADDED
         targets = tuple([origins.get(to) for to in new.blocks[at].successors])
-        return Change.KEPT if targets == old.blocks[origins[at]].successors else Change.RETARGETED
+        return (
+            BlockChange.KEPT
+            if targets == old.blocks[origins[at]].successors
+            else BlockChange.RETARGETED
+        )
 
     every = range(len(new.blocks))
     removed = sorted(set(range(len(old.blocks))).difference(origins.values()))

@@ -22,7 +22,7 @@ class Branch(NamedTuple):
     falls_through: bool  # in machine code, to the next block and with no instruction
 
 
-class Block(NamedTuple):
+class BasicBlock(NamedTuple):
     """Lines count from the start of the piece, and blocks by their order in the text."""
 
     label: str  # unique only within its region
@@ -39,7 +39,7 @@ class Block(NamedTuple):
 class Graph(NamedTuple):
     """A region inside a block is a graph apart: only its op knows how control gets there."""
 
-    blocks: tuple[Block, ...]
+    blocks: tuple[BasicBlock, ...]
 
     def block_at(self, line: int) -> int:
         """The innermost block that holds a line, or -1."""
@@ -83,7 +83,7 @@ def _resolved(written: list[TextBlock]) -> Graph:
     regions: dict[int, list[int]] = {}
     for at, block in enumerate(written):
         regions.setdefault(block.region, []).append(at)
-    blocks: dict[int, Block] = {}
+    blocks: dict[int, BasicBlock] = {}
     for members in regions.values():
         entry, parent = members[0], members[0] - 1
         while parent >= 0 and written[entry].line >= written[parent].end:
@@ -104,7 +104,7 @@ def _resolved(written: list[TextBlock]) -> Graph:
                 )
                 for (line, _, named), to in dict.fromkeys(jumps[number])
             ]
-            blocks[at] = Block(
+            blocks[at] = BasicBlock(
                 decode(own.label),
                 own.line,
                 own.end,

@@ -19,7 +19,7 @@ ARGUMENT = -1
 _MOST_CANDIDATES = 6
 
 
-class Graph:
+class UseGraph:
     def __init__(self, wiring: Wiring) -> None:
         self.wiring, self.lines = wiring, wiring.lines
         self._operands: dict[int, list[tuple[int, int]]] = {}
@@ -52,13 +52,13 @@ class Graph:
         return following.startswith(b"}") or following.endswith(b":") or not following
 
 
-class Source(NamedTuple):
-    graph: Graph
+class Donor(NamedTuple):
+    graph: UseGraph
     free: set[int]  # lines that are gone from it, or may be
     repeatable: set[int]  # lines that there is other evidence of copying
 
 
-Place = tuple[int, int]  # a source, and a line of it
+DonorLine = tuple[int, int]  # a source, and a line of it
 
 
 class _Growth(NamedTuple):
@@ -72,16 +72,16 @@ class _Growth(NamedTuple):
 
 
 class Tracer:
-    _target: Graph
+    _target: UseGraph
     _open: set[int]
-    _found: dict[int, Place]
+    _found: dict[int, DonorLine]
 
-    def __init__(self, sources: Sequence[Source]) -> None:
+    def __init__(self, sources: Sequence[Donor]) -> None:
         self._sources = sources
-        self.claimed: set[Place] = set()
-        self._by_text: dict[bytes, list[Place]] = {}
-        self._sinks: dict[bytes, list[Place]] = {}
-        self._unclaimed: dict[tuple[bytes, bool], list[Place]] = {}
+        self.claimed: set[DonorLine] = set()
+        self._by_text: dict[bytes, list[DonorLine]] = {}
+        self._sinks: dict[bytes, list[DonorLine]] = {}
+        self._unclaimed: dict[tuple[bytes, bool], list[DonorLine]] = {}
         for number, (graph, free, repeatable) in enumerate(sources):
             usable = sorted(free | repeatable)
             users = (line for line in usable if graph.results(line) or not graph.ends_block(line))
@@ -93,16 +93,16 @@ class Tracer:
 
     def trace(
         self,
-        targets: Sequence[tuple[Graph, Iterable[int]]],
+        targets: Sequence[tuple[UseGraph, Iterable[int]]],
         aligned: Mapping[int, int] = {},
         back: Sequence[int] = (),
-    ) -> list[dict[int, Place]]:
+    ) -> list[dict[int, DonorLine]]:
         """The source of each wanted line of each target, where it has one.
 
         `aligned` lines and `back`, for names, are a first guess, with one source and one target.
         """
         self._back = back
-        jobs = [(graph, set(wanted), dict[int, Place]()) for graph, wanted in targets]
+        jobs = [(graph, set(wanted), dict[int, DonorLine]()) for graph, wanted in targets]
         # What is sure is claimed first, from the last line up, since users follow their operands.
         for is_strict in (True, False):
             for self._target, self._open, self._found in reversed(jobs):
@@ -128,11 +128,11 @@ class Tracer:
         for new, old in best[2].pairs.items() if best else ():
             self._take(new, (best[1] if best else 0, old))
 
-    def _take(self, line: int, place: Place) -> None:
+    def _take(self, line: int, place: DonorLine) -> None:
         self._found[line] = place
         self.claimed.add(place)
 
-    def _candidates(self, line: int, aligned: int | None, *, is_strict: bool) -> list[Place]:
+    def _candidates(self, line: int, aligned: int | None, *, is_strict: bool) -> list[DonorLine]:
         text = self._target.lines[line]
         every = (self._sinks if is_strict else self._by_text).get(text, [])
         waiting = self._unclaimed.setdefault((text, is_strict), list(every))
@@ -154,11 +154,11 @@ class Tracer:
             *every[-_MOST_CANDIDATES:],
         ]
 
-    def _is_usable(self, place: Place, text: bytes) -> bool:
+    def _is_usable(self, place: DonorLine, text: bytes) -> bool:
         graph, free, repeatable = self._sources[place[0]]
         return (place[1] in free or place[1] in repeatable) and graph.lines[place[1]] == text
 
-    def _grow(self, line: int, place: Place, *, is_strict: bool) -> _Growth:
+    def _grow(self, line: int, place: DonorLine, *, is_strict: bool) -> _Growth:
         number, target, source = place[0], self._target, self._sources[place[0]].graph
         pairs, pending, agreements, conflicts = {line: place[1]}, [line], 0, 0
         while pending and not (conflicts and is_strict):
@@ -191,7 +191,7 @@ class Tracer:
         return _Growth(pairs, agreements, conflicts)
 
     def _is_enough(
-        self, line: int, place: Place, growth: _Growth, *, is_own: bool, is_strict: bool
+        self, line: int, place: DonorLine, growth: _Growth, *, is_own: bool, is_strict: bool
     ) -> bool:
         source = self._sources[place[0]]
         linked = sum(bool(self._target.operands(new)) for new in growth.pairs) > 1
@@ -205,7 +205,7 @@ class Tracer:
         is_only = len(self._by_text[self._target.lines[line]]) == 1 and has_operands
         return linked or growth.size > 1 or is_only
 
-    def _is_licensed(self, place: Place) -> bool:
+    def _is_licensed(self, place: DonorLine) -> bool:
         """Whether a part of a match will do: the op is gone from its place, or is a callee's."""
         source = self._sources[place[0]]
         is_free = place[1] in source.free and place not in self.claimed

@@ -16,7 +16,7 @@ from irscope.timeline.timeline import Timeline
 
 
 @dataclass(slots=True)
-class Count:
+class StepCount:
     step: Step
     count: int
     delta: int | None  # the pass's own doing; None where no scope is known on both sides
@@ -27,7 +27,7 @@ class Count:
         return self.step.certainty if self.is_explained else Certainty.UNKNOWN
 
 
-class Stage(NamedTuple):
+class Counted(NamedTuple):
     """What one step is counted on."""
 
     baseline: Node
@@ -50,7 +50,7 @@ class Ledger:
         timeline: Timeline,
         focus: Focus = EVERYTHING,
         checkpoint: Checkpoint = unattended,
-        stage_of: Callable[[Step, Focus], Stage] | None = None,
+        stage_of: Callable[[Step, Focus], Counted] | None = None,
     ) -> None:
         if stage_of is None:
             timeline.read_all(checkpoint)
@@ -108,10 +108,10 @@ class Ledger:
             change[number] = change.get(number, 0) + sign
 
 
-def _programs(step: Step, focus: Focus) -> Stage:
+def _programs(step: Step, focus: Focus) -> Counted:
     outcome = step.outcome
     after = focus.narrow(outcome.after.root)
     comparable = outcome.comparable and step.verdict is not Status.INPUT
     if comparable and focus.label and after.children:
         comparable = bool(focus.narrow(step.before.trusted).children) or step.before.complete
-    return Stage(focus.narrow(outcome.baseline), after, comparable)
+    return Counted(focus.narrow(outcome.baseline), after, comparable)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from irscope import pcre
 from irscope.analysis.focus import EVERYTHING, Focus
-from irscope.analysis.ledger import Ledger, Stage
+from irscope.analysis.ledger import Counted, Ledger
 from irscope.frontends.mlir.reports import UNPLACED
 from irscope.ir.node import Container, Piece, find, keyed
 from irscope.ir.store import NOTHING, decode, encode
@@ -88,8 +88,8 @@ def message_tree(step: Step, focus: Focus) -> Container:
 def message_ledger(timeline: Timeline, focus: Focus, checkpoint: Checkpoint) -> Ledger:
     """Messages do not carry over from step to step, so each row has a count and no change."""
 
-    def stage(step: Step, _focus: Focus) -> Stage:
+    def stage(step: Step, _focus: Focus) -> Counted:
         said = message_tree(step, focus)
-        return Stage(said, said, comparable=False)
+        return Counted(said, said, comparable=False)
 
     return Ledger(timeline, EVERYTHING, checkpoint, stage)

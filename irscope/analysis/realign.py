@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, compress, count
 
 from irscope.analysis.alignment import Alignment
-from irscope.analysis.dataflow import Graph, Source, Tracer
+from irscope.analysis.dataflow import Donor, Tracer, UseGraph
 from irscope.ir.language import MASK
 from irscope.ir.sequences import common_pairs
 from irscope.ir.wiring import Wiring
@@ -26,7 +26,7 @@ def realigned(old: Wiring, new: Wiring, first: Alignment, back: Sequence[int]) -
         return None
     removed = [line for lines, _ in gaps for line in lines if line not in gone]
     texts = set(map(new.lines.__getitem__, added))
-    origins, source_graph, target = first.origins(), Graph(old), Graph(new)
+    origins, source_graph, target = first.origins(), UseGraph(old), UseGraph(new)
     repeated = _repeated_lines(old, texts) if _has_repeated_block(old, texts) else set()
     # Each of these texts is that of several ops, and the alignment may have mixed them up.
     contested = {
@@ -43,7 +43,7 @@ def realigned(old: Wiring, new: Wiring, first: Alignment, back: Sequence[int]) -
     else:
         removed = [line for line in removed if line in repeated or old.lines[line] in contested]
     aligned = {line: origins[line] for line in doubted}
-    source = Source(source_graph, {*removed, *aligned.values()}, repeated)
+    source = Donor(source_graph, {*removed, *aligned.values()}, repeated)
     tracer = Tracer([source])
     (found,) = tracer.trace([(target, [*added, *doubted])], aligned, back)
     for line, origin in aligned.items():
@@ -64,7 +64,7 @@ def realigned(old: Wiring, new: Wiring, first: Alignment, back: Sequence[int]) -
 
 
 def _misled_users(
-    old: Graph, new: Graph, first: Alignment, origins: list[int], added: Holder[bytes]
+    old: UseGraph, new: UseGraph, first: Alignment, origins: list[int], added: Holder[bytes]
 ) -> Iterator[tuple[int, bytes]]:
     """The lines that now use an added op with the very text of the one that they used."""
     if not any(text in added for text in set(old.lines)):

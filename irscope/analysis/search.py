@@ -10,12 +10,12 @@ from itertools import compress, count
 from operator import or_, sub
 
 from irscope import limits
-from irscope.analysis.ledger import Count, Ledger, Totals
+from irscope.analysis.ledger import Ledger, StepCount, Totals
 from irscope.analysis.query import Matcher, Mode, Query
 from irscope.errors import IrscopeError
 from irscope.forked import killable
 from irscope.progress import Checkpoint, unattended
-from irscope.timeline.certainty import Event, attribution
+from irscope.timeline.certainty import Claim, attribution
 from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
 
@@ -35,7 +35,7 @@ class Search:
         return self.ledger.totals(self.per_piece)
 
     @cached_property
-    def counts(self) -> list[Count]:
+    def counts(self) -> list[StepCount]:
         return list(map(self._row, range(len(self.ledger.timeline))))
 
     @cached_property
@@ -49,24 +49,24 @@ class Search:
         changes = map(or_, map(sub, counts, [0, *counts]), deltas)
         return set(compress(self.ledger.timeline, changes))
 
-    def at(self, step: Step) -> Count:
+    def at(self, step: Step) -> StepCount:
         return self._row(step.index - self.ledger.timeline.steps[0].index)
 
-    def _row(self, at: int) -> Count:
+    def _row(self, at: int) -> StepCount:
         delta = self.totals.deltas[at] if self.ledger.comparable[at] else None
         step, counts = self.ledger.timeline.steps[at], self.totals.counts
         is_first = not at or self.ledger.timeline.steps[at - 1].compile != step.compile
         change = counts[at] - (0 if is_first else counts[at - 1])
         is_explained = change == (delta or 0) or step.verdict is Status.INPUT
-        return Count(step, counts[at], delta, is_explained)
+        return StepCount(step, counts[at], delta, is_explained)
 
     @cached_property
-    def origin(self) -> Count | None:
+    def origin(self) -> StepCount | None:
         """The first row with a match."""
         return next(map(self._row, compress(count(), self.totals.counts)), None)
 
     @cached_property
-    def end(self) -> Count | None:
+    def end(self) -> StepCount | None:
         """The row from which there are no more matches."""
         counts = self.totals.counts
         without = next(compress(count(), reversed(counts)), 0)
@@ -105,16 +105,16 @@ class Search:
             return ["no matches", *self._why_none()]
         origin, ending = self._row(matching[0]), []
         is_own = origin.delta == origin.count
-        beginning = attribution(origin.step, Event.INTRODUCED, explained=is_own)
+        beginning = attribution(origin.step, Claim.INTRODUCED, explained=is_own)
         shows_input = matching[0] == rows.start and not is_own and origin.step.before.complete
         if origin.step.verdict is Status.INPUT or shows_input:
             beginning = "already in the input"
         if matching[-1] + 1 in rows:
             end = self._row(matching[-1] + 1)
-            ending = [attribution(end.step, Event.REMOVED, explained=(end.delta or 0) < 0)]
+            ending = [attribution(end.step, Claim.REMOVED, explained=(end.delta or 0) < 0)]
         adders = [] if brief else [at for at in matching[is_own:] if deltas[at] > 0]
         most = map(self._row, sorted(nlargest(_MOST_PASSES_NAMED, adders, key=deltas.__getitem__)))
-        added = [f"{attribution(row.step, Event.ADDED)} (+{row.delta})" for row in most]
+        added = [f"{attribution(row.step, Claim.ADDED)} (+{row.delta})" for row in most]
         if len(adders) > len(added):
             added[-1] += f", and in {len(adders) - len(added)} more"
         return [beginning, *added, *ending]

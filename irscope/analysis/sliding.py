@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import compress, count, islice, pairwise
 from operator import sub
 
-from irscope.ir.sequences import Run
+from irscope.ir.sequences import Match
 from irscope.ir.wiring import Wiring
 
 _FARTHEST = 16
@@ -20,11 +20,11 @@ _Pair = tuple[int, int]  # an old line and a new one
 class Slider:
     """`back` maps each new name to its old counterpart, or to -1, and is kept up to date."""
 
-    def __init__(self, old: Wiring, new: Wiring, runs: list[Run], back: list[int]) -> None:
+    def __init__(self, old: Wiring, new: Wiring, runs: list[Match], back: list[int]) -> None:
         self._old, self._new, self._runs, self._back = old, new, runs, back
         self._has_slid = False
 
-    def slide(self, gaps: list[tuple[range, range]]) -> list[Run]:
+    def slide(self, gaps: list[tuple[range, range]]) -> list[Match]:
         """The runs, with as many lines in them as before."""
         for gap in gaps:
             for side, block in enumerate(gap):
@@ -120,7 +120,7 @@ class Slider:
             backwards[new : new + size] = range(old, old + size)
         return forwards, backwards
 
-    def _rebuilt_runs(self) -> list[Run]:
+    def _rebuilt_runs(self) -> list[Match]:
         origins = self._partners[1]
         jumps = compress(count(1), map((1).__ne__, map(sub, origins[1:], origins)))
         edges = sorted({0, *jumps, len(origins), *([origins.index(0)] if 0 in origins else [])})

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from irscope.analysis.alignment import Alignment
-from irscope.analysis.dataflow import Graph, Source, Tracer
+from irscope.analysis.dataflow import Donor, Tracer, UseGraph
 from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.pairing import Pair, Side, pair_pieces
 from irscope.ir.node import Container, Piece, Scope
@@ -71,7 +71,7 @@ class Transfers:
                 lines = set(range(1, len(graph.lines)) if chosen is None else chosen) - kept
                 sides.append(pair.old)
                 sources.append(
-                    Source(graph, {at for at in lines if graph.lines[at] in texts}, set())
+                    Donor(graph, {at for at in lines if graph.lines[at] in texts}, set())
                 )
         found = Tracer(sources).trace([(g, range(1, len(g.lines) - 1)) for _, g in targets])
         into: dict[Scope, dict[int, Arrival]] = {}
@@ -98,7 +98,7 @@ class Transfers:
         texts = {target.lines[at] for at in wanted}
         if all(texts.isdisjoint(graph.lines[1:-1]) for graph in graphs):
             return {}
-        sources = [Source(g, set(), set(range(1, len(g.lines) - 1))) for g in graphs]
+        sources = [Donor(g, set(), set(range(1, len(g.lines) - 1))) for g in graphs]
         (found,) = Tracer(sources).trace([(target, wanted)])
         return {line: Arrival(callees[n], origin, True) for line, (n, origin) in found.items()}
 
@@ -131,5 +131,5 @@ def _references(piece: Piece) -> list[bytes]:
     return re.compile(piece.language.symbol_use + name).findall(text, text.find(b"\n") + 1)
 
 
-def _graph(piece: Piece) -> Graph:
-    return Graph(wire(piece.text.read(), piece.language))
+def _graph(piece: Piece) -> UseGraph:
+    return UseGraph(wire(piece.text.read(), piece.language))

@@ -4,7 +4,7 @@ from irscope.analysis.blame import Credit, blame
 from irscope.analysis.history import history
 from irscope.analysis.pairing import pair_pieces
 from irscope.cli.invocation import Invocation, row_json
-from irscope.cli.legend import Legend
+from irscope.cli.legend import PrintedLegend
 from irscope.errors import IrscopeError
 from irscope.ir.store import decode
 from irscope.render.code import highlighted
@@ -32,7 +32,7 @@ def run(invocation: Invocation) -> int:
         return 0
     labels = {credit: visible(credit.story) for credit in set(credits)}
     size, digits = max(map(len, labels.values()), default=0), len(str(len(credits)))
-    legend = Legend(timeline.library.aliases)
+    legend = PrintedLegend(timeline.library.aliases)
     texts = [legend.shortened(text) for _, text, _ in lines]
     output.lines(
         [
@@ -80,7 +80,7 @@ def _history(invocation: Invocation, step: Step, line: int) -> int:
             ]
         )
     else:
-        legend = Legend(invocation.timeline.library.aliases)
+        legend = PrintedLegend(invocation.timeline.library.aliases)
         invocation.output.lines(line for e in events for line in history_lines(e, legend))
         legend.print(invocation.output)
     return 0

@@ -6,7 +6,7 @@ from irscope.analysis.compare import Compared, Comparison, compare
 from irscope.analysis.search import Search
 from irscope.cli.browse import browse
 from irscope.cli.invocation import Invocation, row_json
-from irscope.cli.legend import Legend
+from irscope.cli.legend import PrintedLegend
 from irscope.cli.output import header
 from irscope.cli.printing import print_document
 from irscope.errors import IrscopeError
@@ -72,7 +72,7 @@ def print_comparison(
     output.lines([(visible(options_story(row)), "")] for row in rows if row.options)
     output.lines([[(visible(story), "strong")]])
     if first and first.diff and with_diff and any(first.diff.stats()):
-        legend = Legend(aliases_of.library.aliases) if aliases_of else None
+        legend = PrintedLegend(aliases_of.library.aliases) if aliases_of else None
         print_document(output, lay_out(first.diff, Layout(), invocation.checkpoint), legend)
 
 

@@ -7,7 +7,7 @@ from irscope.analysis.diff import Diff
 from irscope.analysis.piece_diff import Kind, Stats
 from irscope.analysis.status import status_in
 from irscope.cli.invocation import Invocation
-from irscope.cli.legend import Legend
+from irscope.cli.legend import PrintedLegend
 from irscope.cli.printing import print_document
 from irscope.ir.store import decode
 from irscope.render.document import Document, Row
@@ -55,7 +55,7 @@ def run(invocation: Invocation) -> int:
     for said in messages if has_stopped else ():
         output.lines([(visible(line), "error")] for line in said.split("\n")[:_MESSAGE_LINES])
     if any(stats) or diff.is_picked:
-        legend = Legend(invocation.timeline.library.aliases)
+        legend = PrintedLegend(invocation.timeline.library.aliases)
         print_document(output, document, legend, locations=options.locations, raw=options.raw)
     return 0
 

@@ -7,7 +7,7 @@ from irscope.render.code import LONGEST_HIGHLIGHTED, highlighted
 from irscope.render.text import visible
 
 
-class Legend(legend.Legend):
+class PrintedLegend(legend.Legend):
     def print(self, output: Output) -> None:
         if definitions := self.definitions():
             longest = LONGEST_HIGHLIGHTED if output.is_coloured else 0

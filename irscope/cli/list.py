@@ -13,7 +13,7 @@ from irscope.render.summary import STATUS_SIGNS, duration, is_idle_wrapper, pass
 from irscope.render.text import Line, plural, visible
 from irscope.timeline.step import Status, Step
 
-_Row = tuple[Step, Status, Stats | None]
+_Listed = tuple[Step, Status, Stats | None]
 
 
 def run(invocation: Invocation) -> int:
@@ -40,15 +40,15 @@ def run(invocation: Invocation) -> int:
     return 0
 
 
-def _is_unchanged(row: _Row) -> bool:
+def _is_unchanged(row: _Listed) -> bool:
     return row[1] is Status.UNCHANGED
 
 
-def _unfolded(rows: Iterable[_Row]) -> Iterator[list[Line]]:
+def _unfolded(rows: Iterable[_Listed]) -> Iterator[list[Line]]:
     return starmap(_cells, rows)
 
 
-def _folded(rows: Iterable[_Row]) -> Iterator[list[Line]]:
+def _folded(rows: Iterable[_Listed]) -> Iterator[list[Line]]:
     for is_fold, own in groupby(rows, _is_unchanged):
         if not is_fold:
             yield from _unfolded(own)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from irscope.cli.legend import Legend
+from irscope.cli.legend import PrintedLegend
 from irscope.cli.output import Output
 from irscope.forked import map_on_both_cores
 from irscope.progress import Checkpoint
@@ -18,7 +18,7 @@ _ROWS_PER_BATCH = 10_000
 def print_document(
     output: Output,
     document: Document,
-    legend: Legend | None = None,
+    legend: PrintedLegend | None = None,
     *,
     locations: bool = False,
     raw: bool = False,

@@ -9,7 +9,7 @@ from irscope.analysis.ledger import Ledger
 from irscope.analysis.query import Matcher, Mode, Query
 from irscope.analysis.search import search
 from irscope.cli.invocation import Invocation
-from irscope.cli.legend import Legend
+from irscope.cli.legend import PrintedLegend
 from irscope.cli.printing import print_document
 from irscope.compiler.rewrites import Finder, Rewrite, RewriteKind
 from irscope.compiler.rewrites.finder import RUN_SECONDS
@@ -44,7 +44,7 @@ def run(invocation: Invocation) -> int:
 
     in_full = options.exhaustive or len(finder.stops) <= _MOST_STOPS_SEARCHED_IN_FULL
     by_count = count is not None and not in_full
-    found, legend = [], Legend(timeline.library.aliases)
+    found, legend = [], PrintedLegend(timeline.library.aliases)
     for rewrite in finder.rewrites(equivalent if count and in_full else same, sparse=by_count):
         if same(rewrite.before, rewrite.after) and rewrite.kind is not RewriteKind.FAILURE:
             continue
@@ -84,7 +84,9 @@ def _json(rewrite: Rewrite, count: _Count | None) -> dict[str, object]:
     return row
 
 
-def _print(invocation: Invocation, rewrite: Rewrite, count: _Count | None, legend: Legend) -> None:
+def _print(
+    invocation: Invocation, rewrite: Rewrite, count: _Count | None, legend: PrintedLegend
+) -> None:
     """One at a time, because a long pass takes a while."""
     output = invocation.output
     line: Line = [(f"{rewrite.index:>3}  ", "muted")]

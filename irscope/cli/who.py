@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
 
-from irscope.analysis.ledger import Count, Ledger
+from irscope.analysis.ledger import Ledger, StepCount
 from irscope.analysis.query import Query
 from irscope.analysis.search import search
 from irscope.cli.invocation import Invocation, row_json
@@ -66,18 +66,18 @@ def _in_messages(invocation: Invocation, query: Query) -> str:
     )
 
 
-def _changes_the_count(row: Count) -> bool:
+def _changes_the_count(row: StepCount) -> bool:
     return bool(
         row.delta or not row.is_explained or (row.count and row.step.verdict is Status.INPUT)
     )
 
 
-def _json(row: Count) -> dict[str, object]:
+def _json(row: StepCount) -> dict[str, object]:
     counted = {"count": row.count, "delta": row.delta, "complete": row.step.complete}
     return row_json(row.step) | counted | {"certainty": row.certainty, "compile": row.step.compile}
 
 
-def _table(rows: list[Count], peak: int) -> Iterator[list[Line]]:
+def _table(rows: list[StepCount], peak: int) -> Iterator[list[Line]]:
     for row in rows:
         step, count, delta = row.step, row.count, row.delta
         if _changes_the_count(row) or not _is_idle(step):

@@ -9,7 +9,7 @@ from operator import eq
 from irscope.frontends.files import Stage, dumps_of
 from irscope.ir.library import Library
 from irscope.readers.dump import Moment, Reading
-from irscope.readers.listing import Entry, Listing
+from irscope.readers.listing import ListedFile, Listing
 
 _NUMBER = re.compile(r"(\d+)")
 _STAGE = re.compile(r"(?:^|[._-])\d+[._-](.+)$")
@@ -56,7 +56,7 @@ def _stages(root: str, names: list[str]) -> Iterator[tuple[str, Stage]]:
             yield name, Stage(path, own if label.startswith("after") else label)
 
 
-def _pass(root: str, entry: Entry) -> Stage:
+def _pass(root: str, entry: ListedFile) -> Stage:
     found = _PASS_FILE.fullmatch(entry.name)
     name, function = (found[1] or found[3], found[2]) if found else (entry.name, None)
     path = os.path.join(root, *entry.folders, entry.name)

@@ -5,12 +5,12 @@ from itertools import compress, count, repeat
 from operator import ne
 
 # Equal items: where they start in the old and the new sequence, and how many there are.
-Run = tuple[int, int, int]
+Match = tuple[int, int, int]
 # An exact alignment of this many items against as many holds the GIL for about 10 ms.
 _WINDOW = 12_000
 
 
-def common_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
+def common_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Match]:
     shortest = min(len(old), len(new))
     prefix = next(compress(count(), map(ne, old, new)), shortest)
     if prefix == shortest:
@@ -26,7 +26,7 @@ def common_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
     old_kept = list(compress(count(), map(in_second.__contains__, first)))
     new_kept = [at for at, number in enumerate(second) if number != absent]
     shared = _windowed([first[at] for at in old_kept], [second[at] for at in new_kept])
-    runs: list[Run] = []
+    runs: list[Match] = []
     for old_at, new_at, size in shared:
         run_old, run_new, length = old_kept[old_at], new_kept[new_at], 0
         for o, n in zip(
@@ -44,16 +44,16 @@ def common_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple
     return [(o + at, n + at) for o, n, size in common_runs(old, new) for at in range(size)]
 
 
-def _exact(old: list[int], new: list[int]) -> list[Run]:
+def _exact(old: list[int], new: list[int]) -> list[Match]:
     from rapidfuzz.distance import LCSseq  # an eighth of start-up, and many never diff
 
     blocks = LCSseq.editops(old, new).as_matching_blocks()
     return [(block.a, block.b, block.size) for block in blocks if block.size]
 
 
-def _windowed(old: list[int], new: list[int]) -> list[Run]:
+def _windowed(old: list[int], new: list[int]) -> list[Match]:
     """Align a window of each, in proportion, and keep only the half that its end cannot skew."""
-    runs: list[Run] = []
+    runs: list[Match] = []
     old_at = new_at = 0
     while old_at < len(old) and new_at < len(new):
         old_left, new_left = len(old) - old_at, len(new) - new_at

@@ -14,7 +14,7 @@ from irscope.readers import ahead
 from irscope.readers.bodies import Bodies
 from irscope.readers.dump import Dump
 from irscope.readers.lines import read_text
-from irscope.readers.listing import Entry
+from irscope.readers.listing import ListedFile
 
 # Opening a file takes about as long as outlining this much of it.
 _BYTES_PER_FILE = 8192
@@ -27,7 +27,7 @@ class DumpFile:
 
     __slots__ = ("bodies", "entry", "language", "path")
 
-    def __init__(self, path: str, entry: Entry, language: Language, bodies: Bodies) -> None:
+    def __init__(self, path: str, entry: ListedFile, language: Language, bodies: Bodies) -> None:
         self.path, self.entry, self.language, self.bodies = path, entry, language, bodies
 
     def __call__(self) -> Node:

@@ -26,7 +26,7 @@ _File = tuple[tuple[str, ...], str]  # the first two fields of an entry
 _Facts = tuple[tuple[int, ...], int, int, bytes, str]  # the rest
 
 
-class Entry(NamedTuple):
+class ListedFile(NamedTuple):
     folders: tuple[str, ...]
     name: str
     counters: tuple[int, ...]  # each ancestor's and its own; empty outside a dump tree
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
 
 class Listing(NamedTuple):
-    entries: list[Entry]
+    entries: list[ListedFile]
     folder_times: dict[tuple[str, ...], int]
     notices: list[str]
     others: list[_File]  # the files whose suffix is not that of IR
@@ -50,7 +50,7 @@ def list_folder(root: str, checkpoint: Checkpoint = unattended, *, alone: bool =
     half = len(files) // 2
     halves = [files] if alone or len(files) < _FILES_WORTH_A_FORK else [files[:half], files[half:]]
     facts = map_on_both_cores(partial(_examine, root), halves, checkpoint)
-    listing.entries.extend(map(Entry._make, map(add, files, chain(*facts))))
+    listing.entries.extend(map(ListedFile._make, map(add, files, chain(*facts))))
     return listing
 
 

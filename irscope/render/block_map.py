@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from irscope.analysis.block_changes import BlockChanges, Change, changed_blocks
+from irscope.analysis.block_changes import BlockChange, BlockChanges, changed_blocks
 from irscope.analysis.cfg import Graph
 from irscope.analysis.piece_diff import PieceDiff
 from irscope.render.arrows import Arrows, Edge
@@ -10,9 +10,9 @@ from irscope.render.document import Place
 from irscope.render.text import Line, shorten, visible, width
 
 _SIGNS = {
-    Change.KEPT: (" ", ""),
-    Change.ADDED: ("+", "added"),
-    Change.RETARGETED: ("~", "rewired"),
+    BlockChange.KEPT: (" ", ""),
+    BlockChange.ADDED: ("+", "added"),
+    BlockChange.RETARGETED: ("~", "rewired"),
 }
 _REMOVED = ("-", "removed")
 _LONGEST_LABEL = 32
@@ -20,7 +20,7 @@ _DEEPEST_INDENT = 8
 _MOST_SUCCESSORS = 6
 
 
-class _Entry(NamedTuple):
+class _Listed(NamedTuple):
     block: int
     is_old: bool
 
@@ -57,18 +57,18 @@ def _label(label: str) -> str:
     return shorten(visible(label), _LONGEST_LABEL)
 
 
-def _in_order(found: BlockChanges) -> list[_Entry]:
+def _in_order(found: BlockChanges) -> list[_Listed]:
     """A removed block follows the one that it followed."""
     now = {old: new for new, old in enumerate(found.origins)}
-    places, last = [(at, -1, _Entry(at, False)) for at in range(len(found.origins))], -1
+    places, last = [(at, -1, _Listed(at, False)) for at in range(len(found.origins))], -1
     for old in range(len(found.old.blocks)):
         last = now.get(old, last)
         if old not in now:
-            places.append((last, old, _Entry(old, True)))
+            places.append((last, old, _Listed(old, True)))
     return [entry for *_, entry in sorted(places)]
 
 
-def _edges(flow: Graph, entries: list[_Entry]) -> list[Edge]:
+def _edges(flow: Graph, entries: list[_Listed]) -> list[Edge]:
     rows = {entry.block: row for row, entry in enumerate(entries) if not entry.is_old}
     return [
         Edge(rows[at], rows[branch.target], branch.is_back)

@@ -1,7 +1,7 @@
 """The words and signs for a step and for a search, the same in the browser and the commands."""
 
 from irscope.analysis.compare import Compared, Comparison
-from irscope.analysis.ledger import Count
+from irscope.analysis.ledger import StepCount
 from irscope.readers.messages import Severity
 from irscope.render.text import Part, plural, shorten, signed, visible
 from irscope.timeline.step import Status, Step
@@ -39,7 +39,7 @@ def heat(count: int, peak: int) -> str:
     return f"heat{-(-count * HEAT_LEVELS // peak)}" if count else "muted"
 
 
-def delta_part(row: Count) -> Part:
+def delta_part(row: StepCount) -> Part:
     if not row.delta:
         return "", ""
     return signed(row.delta), "added strong" if row.delta > 0 else "removed strong"

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from irscope.analysis.focus import EVERYTHING
-from irscope.analysis.ledger import Count
+from irscope.analysis.ledger import StepCount
 from irscope.analysis.messages import Level, diagnostics
 from irscope.analysis.status import status_in
 from irscope.progress import Checkpoint, paced
 from irscope.render.text import Line, plain, plural, shorten, signed, visible
 from irscope.report.privacy import without_home
 from irscope.report.subject import Subject, has_stopped
-from irscope.timeline.certainty import Certainty, Event, attribution, reservation
+from irscope.timeline.certainty import Certainty, Claim, attribution, reservation
 from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
 
@@ -94,7 +94,7 @@ def _verdict(subject: Subject) -> str:
     if has_stopped(step):
         return f"Row {step.label} {status}"
     if status is Status.CHANGED:
-        return _capital(attribution(step, Event.CHANGED))
+        return _capital(attribution(step, Claim.CHANGED))
     if status is Status.UNKNOWN:
         return f"The dumps do not show what {step.label} did"
     return f"Row {step.label} is the input" if step.verdict else f"No changes at {step.label}"
@@ -123,7 +123,7 @@ def diff_title(subject: Subject) -> Line:
     return sentence(_verdict(subject) + change, subject.timeline)
 
 
-def count_changes(subject: Subject) -> list[Count]:
+def count_changes(subject: Subject) -> list[StepCount]:
     rows = subject.search.counts if subject.search else []
     return [r for r in rows if r.delta or not r.is_explained or (r.count and r.step.verdict)]
 

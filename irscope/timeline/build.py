@@ -12,7 +12,7 @@ from irscope.timeline.endings import mark_ending, with_culprit
 from irscope.timeline.inference import infer_results
 from irscope.timeline.observation import INPUT, Evidence, Observation
 from irscope.timeline.replay import Replay
-from irscope.timeline.rows import Row, arrange, stages
+from irscope.timeline.rows import RunGroup, arrange, stages
 from irscope.timeline.runs import Run, pair
 from irscope.timeline.step import Step
 from irscope.timeline.timeline import Origin, Timeline
@@ -67,7 +67,7 @@ def _steps(
     )
 
 
-def _with_input(rows: list[Row]) -> list[Row]:
+def _with_input(rows: list[RunGroup]) -> list[RunGroup]:
     """Before dumps of the first pass are the input."""
     if not rows or rows[0][0].banner.moment is Moment.INPUT:
         return rows
@@ -80,7 +80,7 @@ def _with_input(rows: list[Row]) -> list[Row]:
     return [inputs, *rows] if inputs else rows
 
 
-def _is_selective(runs: list[Run], rows: list[Row]) -> bool:
+def _is_selective(runs: list[Run], rows: list[RunGroup]) -> bool:
     """Whether the dumps look like those of chosen passes, not of every pass."""
     moments = (Moment.BEFORE, Moment.AFTER)
     passes = [run for run in runs if (run.after or run.before) and run.banner.moment in moments]
@@ -100,7 +100,7 @@ def _is_selective(runs: list[Run], rows: list[Row]) -> bool:
     ) and not all(run.banner.failed for run in passes if not run.before)
 
 
-def _with_wrapper_edits(rows: list[Row], replay: Replay) -> list[Row]:
+def _with_wrapper_edits(rows: list[RunGroup], replay: Replay) -> list[RunGroup]:
     """What a wrapper changes between the passes that it runs gets a row under its own name."""
     result = []
     for at, row in enumerate(rows):

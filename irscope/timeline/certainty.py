@@ -16,7 +16,7 @@ class Certainty(StrEnum):
     UNKNOWN = "unknown"  # dumps are missing, stale or ambiguous
 
 
-class Event(StrEnum):
+class Claim(StrEnum):
     """What may happen in a step: as its pass's doing, as only seen after it, and as unexplained."""
 
     INTRODUCED = "introduced|first appears|first seen at"
@@ -25,7 +25,7 @@ class Event(StrEnum):
     CHANGED = "changed|the change shows|a change shows at"
 
 
-def attribution(step: Step, event: Event, *, explained: bool = True) -> str:
+def attribution(step: Step, event: Claim, *, explained: bool = True) -> str:
     """For example "introduced by 4 cse". What is not `explained` lies outside the step's diff."""
     done, seen, unexplained = event.split("|")
     certainty = step.certainty if explained else Certainty.UNKNOWN
@@ -37,7 +37,7 @@ def attribution(step: Step, event: Event, *, explained: bool = True) -> str:
         return f"{done} by {suspects(step)}"
     if step.translation and step.previous.root.children:
         return f"{unexplained} {step.label}, where {step.translation}"
-    unknown = "origin unknown" if event is Event.INTRODUCED else "cause unknown"
+    unknown = "origin unknown" if event is Claim.INTRODUCED else "cause unknown"
     cause = next((caveat.cause for caveat in step.caveats if caveat.cause), unknown)
     return f"{unexplained} {step.label}, {cause}"
 

@@ -2,10 +2,10 @@
 
 from irscope.ir.node import Container, Node, Scope, find
 from irscope.timeline.observation import Observation
-from irscope.timeline.rows import Row, named_scopes
+from irscope.timeline.rows import RunGroup, named_scopes
 from irscope.timeline.runs import Run
 from irscope.timeline.trees import (
-    Update,
+    Replacement,
     anything_known,
     overwritten,
     put,
@@ -13,7 +13,7 @@ from irscope.timeline.trees import (
 )
 
 
-def infer_results(rows: list[Row]) -> None:
+def infer_results(rows: list[RunGroup]) -> None:
     """Walk backwards, keeping what later dumps show of the program at each point."""
     if all(run.after for row in rows for run in row):
         return
@@ -26,7 +26,7 @@ def infer_results(rows: list[Row]) -> None:
         program = later.get(row[0].compile, unseen)
         if program.language is not language:
             program = unseen
-        updates: list[Update] = []
+        updates: list[Replacement] = []
         start = row[0].before.node if row[0].before and not row[0].after else None
         if named and isinstance(start, Container):
             # The next Before dumps do not show a namesake whose own were overwritten.
@@ -67,6 +67,6 @@ def _result(run: Run, seen: Node | None, *, side_effects: bool) -> Node | None:
     return seen
 
 
-def _sighting(seen: Observation, unseen: Container) -> Update:
+def _sighting(seen: Observation, unseen: Container) -> Replacement:
     """A dump after a gap says nothing of the pass before it."""
     return seen.scope, unseen if seen.prior is unseen else seen.node or unseen

@@ -7,10 +7,10 @@ from irscope.ir.node import Container, Node, Scope, find
 from irscope.ir.wiring import equivalent
 from irscope.readers.dump import Moment
 from irscope.timeline.program import Program
-from irscope.timeline.rows import Row, named_scopes
+from irscope.timeline.rows import RunGroup, named_scopes
 from irscope.timeline.runs import Run
 from irscope.timeline.trees import (
-    Update,
+    Replacement,
     anything_known,
     completed,
     is_another,
@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 
 
 class Replay:
-    def __init__(self, rows: list[Row], constants: Constants, *, selective: bool) -> None:
+    def __init__(self, rows: list[RunGroup], constants: Constants, *, selective: bool) -> None:
         self._rows = rows
         self._constants = constants
         self._selective = selective  # passes that were not dumped may have run between any two
@@ -73,7 +73,7 @@ class Replay:
     def _whole(self, root: Container) -> Program:
         return Program(root, root, self._constants)
 
-    def _apply(self, program: Program, row: Row) -> Outcome:
+    def _apply(self, program: Program, row: RunGroup) -> Outcome:
         language = row[0].banner.language
         unseen = language.unseen("")
         if program.root.language is not language:
@@ -124,7 +124,7 @@ class Replay:
             reprinted=next(iter(reprinted.values()), ""),
         )
 
-    def _numbered(self, program: Program, row: Row) -> Program:
+    def _numbered(self, program: Program, row: RunGroup) -> Program:
         last = row[-1].after or row[-1].before
         dumped = last.around.node if last and last.around else None
         if not isinstance(dumped, Container):
@@ -133,9 +133,9 @@ class Replay:
         is_whole = program.trusted is program.root
         return Program(root, root if is_whole else program.trusted, self._constants)
 
-    def _inputs(self, program: Program, row: Row, unseen: Container) -> list[Update]:
+    def _inputs(self, program: Program, row: RunGroup, unseen: Container) -> list[Replacement]:
         """What the row's own dumps say about the program before it."""
-        updates: list[Update] = []
+        updates: list[Replacement] = []
         first = row[0].before or row[0].after
         if program.trusted.partial and first and first.around and first.around.node:
             rest = put(unseen, [((), first.around.node), *((run.scope, unseen) for run in row)])
@@ -152,7 +152,7 @@ class Replay:
                 updates.append((run.scope, unseen))
         return updates
 
-    def _put(self, program: Program, updates: list[Update]) -> Program:
+    def _put(self, program: Program, updates: list[Replacement]) -> Program:
         if not updates:
             return program
         trusted = put(program.trusted, updates)
@@ -173,7 +173,7 @@ class Replay:
         return Program(root, trusted, self._constants)
 
 
-def _is_idle(program: Program, row: Row) -> bool:
+def _is_idle(program: Program, row: RunGroup) -> bool:
     """Most passes leave a function as it was, and a compile can run tens of thousands."""
     known = program.trusted.children
     for run in row:

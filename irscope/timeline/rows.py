@@ -4,11 +4,11 @@ from irscope.ir.node import Scope
 from irscope.ir.sequences import common_pairs
 from irscope.timeline.runs import Run
 
-Row = list[Run]
+RunGroup = list[Run]
 _Key = tuple[str, int]
 
 
-def named_scopes(row: Row) -> set[Scope]:
+def named_scopes(row: RunGroup) -> set[Scope]:
     """Those that are known only by the names on their paths."""
     return {run.scope for run in row if (seen := run.after or run.before) and seen.by_name}
 
@@ -32,11 +32,11 @@ def stages(runs: list[Run]) -> list[list[Run]]:
     return found
 
 
-def arrange(runs: list[Run], depth: int = 0) -> list[Row]:
+def arrange(runs: list[Run], depth: int = 0) -> list[RunGroup]:
     """The result does not depend on how threads interleaved the siblings."""
     if depth and len({run.scope for run in runs}) == 1:
         return [[run] for run in runs]
-    rows: list[Row] = []
+    rows: list[RunGroup] = []
     siblings: dict[str, list[Run]] = {}
 
     def flush() -> None:
@@ -73,11 +73,11 @@ def arrange(runs: list[Run], depth: int = 0) -> list[Row]:
     return rows
 
 
-def _by_rank(rows: list[Row], depth: int) -> list[Row]:
+def _by_rank(rows: list[RunGroup], depth: int) -> list[RunGroup]:
     """A row moves ahead of those of a higher rank that ran on other siblings."""
     if not any(row[0].rank for row in rows):
         return rows
-    ordered: list[tuple[int, set[str], Row]] = []
+    ordered: list[tuple[int, set[str], RunGroup]] = []
     for row in rows:
         rank, keys, at = (
             max(run.rank for run in row),
@@ -90,11 +90,11 @@ def _by_rank(rows: list[Row], depth: int) -> list[Row]:
     return [row for *_, row in ordered]
 
 
-def _merge(sequences: list[list[Row]]) -> list[Row]:
+def _merge(sequences: list[list[RunGroup]]) -> list[RunGroup]:
     """A short common supersequence, in which each sibling keeps its own order."""
     if len(sequences) == 1:
         return sequences[0]
-    alike: dict[tuple[_Key, ...], list[Row]] = {}
+    alike: dict[tuple[_Key, ...], list[RunGroup]] = {}
     for rows in sequences:
         keys = tuple([(row[0].name, len(row[0].scope)) for row in rows])
         if keys in alike:
@@ -102,16 +102,16 @@ def _merge(sequences: list[list[Row]]) -> list[Row]:
                 shared += row
         else:
             alike[keys] = rows
-    merged: list[tuple[_Key, Row]] = []
+    merged: list[tuple[_Key, RunGroup]] = []
     for keys in sorted(alike, key=len, reverse=True):
         merged = _interleave(merged, list(zip(keys, alike[keys], strict=True)))
     return [row for _, row in merged]
 
 
 def _interleave(
-    first: list[tuple[_Key, Row]], second: list[tuple[_Key, Row]]
-) -> list[tuple[_Key, Row]]:
-    result: list[tuple[_Key, Row]] = []
+    first: list[tuple[_Key, RunGroup]], second: list[tuple[_Key, RunGroup]]
+) -> list[tuple[_Key, RunGroup]]:
+    result: list[tuple[_Key, RunGroup]] = []
     first_at = second_at = 0
     for in_first, in_second in common_pairs([key for key, _ in first], [key for key, _ in second]):
         key, row = first[in_first]

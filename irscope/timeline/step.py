@@ -11,7 +11,7 @@ from irscope.timeline.certainty import Certainty
 from irscope.timeline.observation import GAP, Caveat
 from irscope.timeline.program import Program
 from irscope.timeline.replay import Outcome, Replay
-from irscope.timeline.rows import Row
+from irscope.timeline.rows import RunGroup
 
 _PATCHED = Caveat("only a part of its result was printed, so this pass may have changed more")
 
@@ -28,7 +28,7 @@ class Status(StrEnum):
 class Step:
     """The programs and the status are worked out when first asked for."""
 
-    def __init__(self, index: int, row: Row, replay: Replay, position: int) -> None:
+    def __init__(self, index: int, row: RunGroup, replay: Replay, position: int) -> None:
         banner = row[0].banner
         self.index = index
         self.name = row[0].name

@@ -16,12 +16,12 @@ from irscope.ir.node import (
 )
 from irscope.ir.revised import as_dict
 
-Update = tuple[Scope, Node]
+Replacement = tuple[Scope, Node]
 
 
-def put(root: Container, updates: Iterable[Update]) -> Container:
+def put(root: Container, updates: Iterable[Replacement]) -> Container:
     """The tree with these nodes in place, sharing all else. Later updates win."""
-    below: dict[str, list[Update]] = {}
+    below: dict[str, list[Replacement]] = {}
     for scope, node in updates:
         if scope:
             below.setdefault(scope[0], []).append((scope[1:], node))
@@ -42,7 +42,7 @@ def put(root: Container, updates: Iterable[Update]) -> Container:
     return root.replacing(changes) if changes else root
 
 
-def _updated(old: Node, updates: list[Update]) -> Node:
+def _updated(old: Node, updates: list[Replacement]) -> Node:
     for at, (scope, node) in enumerate(updates):
         if not scope:
             old = _fitted(node, old)

@@ -19,7 +19,7 @@ from irscope.render.branches import BranchGutter, gutter_of
 from irscope.render.document import Code, Document, Place
 from irscope.render.layout import Layout, lay_out
 from irscope.render.names import Names
-from irscope.timeline.certainty import Event, attribution
+from irscope.timeline.certainty import Claim, attribution
 from irscope.timeline.step import Status, Step, scope_label
 from irscope.timeline.timeline import Timeline
 from irscope.tui.entries import Entry
@@ -126,7 +126,7 @@ def pages(
         names=Names([label for label, _ in scopes]),
         stats=stats,
         is_listing=listing,
-        attribution=attribution(step, Event.CHANGED) if spec.is_own_diff and any(stats) else "",
+        attribution=attribution(step, Claim.CHANGED) if spec.is_own_diff and any(stats) else "",
         ops=diff.op_changes(checkpoint) if any(stats) else {},
         scopes=scopes,
         credits=_credits(timeline, spec, diff, checkpoint),

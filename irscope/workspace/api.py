@@ -37,7 +37,7 @@ class Count:
     name: str
     count: int
     delta: int | None
-    _row: ledger.Count | None = field(default=None, compare=False, repr=False)
+    _row: ledger.StepCount | None = field(default=None, compare=False, repr=False)
 
     @property
     def certainty(self) -> str:

@@ -7,15 +7,15 @@ from irscope.compiler.scratch import Scratch
 from irscope.frontends.mlir.tree import TreeReader, is_tree
 from irscope.progress import Checkpoint
 from irscope.readers.dump import Reading
-from irscope.readers.listing import Entry, Listing, list_folder
+from irscope.readers.listing import ListedFile, Listing, list_folder
 
 
 class GrowingTree:
     def __init__(self, folder: Scratch) -> None:
         self._root = folder.path
         self._reader = TreeReader(folder.path, all_files=True)
-        self._listed = set[Entry]()
-        self._closed: dict[str, Entry] = {}  # by path, so that a namesake's file replaces it
+        self._listed = set[ListedFile]()
+        self._closed: dict[str, ListedFile] = {}  # by path, so that a namesake's file replaces it
         weakref.finalize(self._reader.library, lambda _kept: None, folder)  # it holds constants
 
     @property
@@ -38,13 +38,13 @@ class GrowingTree:
     def whole(self, checkpoint: Checkpoint) -> Reading | None:
         return self._read({self._path(entry): entry for entry in self._list(checkpoint)})
 
-    def _list(self, checkpoint: Checkpoint) -> list[Entry]:
+    def _list(self, checkpoint: Checkpoint) -> list[ListedFile]:
         return list_folder(self._root, checkpoint).entries
 
-    def _path(self, entry: Entry) -> str:
+    def _path(self, entry: ListedFile) -> str:
         return os.sep.join((self._root, *entry.folders, entry.name))
 
-    def _read(self, fresh: dict[str, Entry]) -> Reading | None:
+    def _read(self, fresh: dict[str, ListedFile]) -> Reading | None:
         self._closed |= fresh
         listing = Listing(list(self._closed.values()), {}, [], [])
         return self._reader.read(listing) if is_tree(listing) else None

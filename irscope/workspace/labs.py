@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
-from irscope.analysis.ledger import Count, Ledger
+from irscope.analysis.ledger import Ledger, StepCount
 from irscope.analysis.query import Query
 from irscope.analysis.search import Search, search
 from irscope.errors import IrscopeError
@@ -58,7 +58,7 @@ class Question(NamedTuple):
         if self.ask == "replaces":
             rows = zip(found[0].counts, found[1].counts, strict=True)
             return [old.step for old, new in rows if (old.delta or 0) < 0 < (new.delta or 0)]
-        row: Count | None = found[0].origin if self.ask == "introduces" else found[0].end
+        row: StepCount | None = found[0].origin if self.ask == "introduces" else found[0].end
         return [row.step] if row and row.delta else []
 
 

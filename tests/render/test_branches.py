@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from irscope.analysis.block_changes import Change, changed_blocks
+from irscope.analysis.block_changes import BlockChange, changed_blocks
 from irscope.analysis.cfg import graph
 from irscope.analysis.diff import Diff
 from irscope.ir.languages import language_of
@@ -43,7 +43,9 @@ def test_numbered_blocks_are_matched_as_their_names_would_match_them(passes):
             old = was.get(block.label)
             targets = [truth.new.blocks[to].label for to in block.successors]
             same = old and targets == [truth.old.blocks[to].label for to in old.successors]
-            assert change is (Change.KEPT if same else Change.RETARGETED if old else Change.ADDED)
+            assert change is (
+                BlockChange.KEPT if same else BlockChange.RETARGETED if old else BlockChange.ADDED
+            )
         assert (found.changes, found.removed) == (truth.changes, truth.removed)
 
 

@@ -11,7 +11,7 @@ from irscope.progress import Checkpoint
 from irscope.timeline.observation import Planned
 
 if TYPE_CHECKING:
-    from irscope.compiler.reduce.search import Search
+    from irscope.compiler.reduce.search import Shrinker
 
 
 class Case(NamedTuple):
@@ -43,7 +43,7 @@ class Driver(ABC):
     def reproducer(self, case: Case) -> str: ...
 
     @abstractmethod
-    def shrink(self, search: Search) -> None:
+    def shrink(self, search: Shrinker) -> None:
         """One round of cuts to the program."""
 
     def readable(self, case: Case, checkpoint: Checkpoint) -> Case:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 
 from irscope.compiler.reduce.driver import Case
-from irscope.compiler.reduce.search import Search
+from irscope.compiler.reduce.search import Shrinker
 
 _PART = re.compile(r""""[^"]*"|'[^']*'|[^\s{}()"']+|\s+|.""")
 
 
-def drop_passes(search: Search) -> None:
+def drop_passes(search: Shrinker) -> None:
     text, passes = search.best
 
     def without(dropped: Mapping[int, None]) -> Case | None:
@@ -20,7 +20,7 @@ def drop_passes(search: Search) -> None:
     search.minimize(range(len(passes)), [None], without)
 
 
-def drop_options(search: Search) -> None:
+def drop_options(search: Shrinker) -> None:
     """A recorded pipeline spells out every default."""
     text, passes = search.best
     options = [list(_options(planned.options)) for planned in passes]

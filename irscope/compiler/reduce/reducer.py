@@ -9,7 +9,7 @@ from irscope.compiler.reduce.goals import Failure, Goal, Kept
 from irscope.compiler.reduce.llvm.starts import llvm_starts
 from irscope.compiler.reduce.mlir.starts import mlir_starts
 from irscope.compiler.reduce.passes import drop_options, drop_passes
-from irscope.compiler.reduce.search import OutOfTimeError, Reduced, Search
+from irscope.compiler.reduce.search import OutOfTimeError, Reduced, Shrinker
 from irscope.compiler.tool import Tool
 from irscope.errors import IrscopeError
 from irscope.frontends.llvm.banners import LlvmBanner
@@ -69,7 +69,7 @@ def reduce(
         )
 
     start, kept, test_seconds = _working(starts, lambda s: goal.kept(s, timeline, rows, in_time))
-    with Search(start, kept, test_seconds, deadline, checkpoint, on_better) as search:
+    with Shrinker(start, kept, test_seconds, deadline, checkpoint, on_better) as search:
         try:
             _shrink(search, start)
         except OutOfTimeError:
@@ -95,7 +95,7 @@ def _working(starts: Starts, check: Callable[[Start], Kept]) -> tuple[Start, Kep
     raise IrscopeError(causes[0])
 
 
-def _shrink(search: Search, start: Start) -> None:
+def _shrink(search: Shrinker, start: Start) -> None:
     """A smaller program may need fewer passes, and fewer passes a smaller program."""
     drop_passes(search)
     while True:

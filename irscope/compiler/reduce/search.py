@@ -46,7 +46,7 @@ class Reduced:
     finished: bool = False  # no cut is left to try
 
 
-class Trial(NamedTuple):
+class PendingTest(NamedTuple):
     """One test, on another thread."""
 
     case: Case
@@ -54,7 +54,7 @@ class Trial(NamedTuple):
     unwanted: Event
 
 
-class Search:
+class Shrinker:
     """Leaving the `with` block stops the tests that still run."""
 
     def __init__(
@@ -87,7 +87,7 @@ class Search:
             tuple(start.warnings),
         )
 
-    def __enter__(self) -> "Search":
+    def __enter__(self) -> "Shrinker":
         self._on_better(self._reported)
         return self
 
@@ -138,7 +138,7 @@ class Search:
             longest = min(size, len(left))
             size = (longest + 1) // 2 if longest > _SMALLEST_HALVED else int(size > 1)
 
-    def begin(self, case: Case) -> Trial:
+    def begin(self, case: Case) -> PendingTest:
         unwanted = Event()
         try:
             future = self._pool.submit(self._test, case, unwanted)
@@ -146,9 +146,9 @@ class Search:
             unwanted.set()  # the pool has queued it all the same
             future = Future()
             future.set_result(self._test(case, Event()))
-        return Trial(case, future, unwanted)
+        return PendingTest(case, future, unwanted)
 
-    def verdict(self, trial: Trial) -> bool:
+    def verdict(self, trial: PendingTest) -> bool:
         while not wait([trial.future], POLL_SECONDS).done:
             self.checkpoint()
         self._tests_run += 1
@@ -157,7 +157,7 @@ class Search:
     def _first_accepted(self, attempts: Iterator[tuple[Key, Case]]) -> Key | None:
         """In their order, so the result does not depend on which test ends first."""
         fresh = ((key, case) for key, case in attempts if hash(case) not in self._rejected)
-        running: deque[tuple[Key, Trial]] = deque()
+        running: deque[tuple[Key, PendingTest]] = deque()
         try:
             while True:
                 for key, case in islice(fresh, WORKERS - len(running)):

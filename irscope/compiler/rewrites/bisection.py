@@ -19,7 +19,7 @@ Same = Callable[[Container, Container], bool]
 _Interval = tuple[int, int]  # two stops that show IR
 
 
-class Bisection:
+class StopSearch:
     """Replays one trace to any of its stops, once each."""
 
     def __init__(
@@ -27,7 +27,7 @@ class Bisection:
     ) -> None:
         self.step, self.replayer, self.trace = step, replayer, trace
         # Those of later functions. Any that will want the same stop share the process.
-        self.followers: Sequence[Bisection] = ()
+        self.followers: Sequence[StopSearch] = ()
         self._stops = trace.stops
         self._hints = around_likely_rewrites(trace.stops)
         self._shows_failures = shows_failures

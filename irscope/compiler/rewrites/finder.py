@@ -8,7 +8,7 @@ from itertools import chain, islice
 from irscope.compiler.pipeline import pipeline_of, refuse_hidden_paths
 from irscope.compiler.repro import input_of, options_warning
 from irscope.compiler.rewrites.actions import ADAPTOR_STOP, CONVERSION, GREEDY, PASS
-from irscope.compiler.rewrites.bisection import Bisection, Same
+from irscope.compiler.rewrites.bisection import Same, StopSearch
 from irscope.compiler.rewrites.isolation import isolate
 from irscope.compiler.rewrites.replayer import PassInput, Replayer, Trace
 from irscope.compiler.rewrites.rewrite import Rewrite
@@ -49,7 +49,7 @@ class Finder:
         trace = replayer.trace(Spool(program.blocks(locations=True)), pipeline)
         self._check_replay(trace)
         stoppable = self._without_rollback(trace)
-        self._whole = Bisection(step, replayer, stoppable or trace, shows_failures=bool(stoppable))
+        self._whole = StopSearch(step, replayer, stoppable or trace, shows_failures=bool(stoppable))
         self.stops = self._whole.trace.stops
 
     def rewrites(self, same: Same = equivalent, *, sparse: bool = False) -> Iterator[Rewrite]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from irscope.compiler.rewrites.actions import ADAPTOR_STOP, Stop
-from irscope.compiler.rewrites.bisection import Bisection, Same
+from irscope.compiler.rewrites.bisection import Same, StopSearch
 from irscope.compiler.rewrites.rewrite import Rewrite
 from irscope.errors import IrscopeError
 from irscope.ir.node import Container, Node, differing, pieces
@@ -20,7 +20,7 @@ _FEWEST_STOPS = 8  # fewer are bisected in three replays, and isolating costs on
 class Isolated:
     """The pass's run on one function, in a module of its own."""
 
-    bisection: Bisection
+    bisection: StopSearch
     end: int  # the function's last stop there
     key: str
     program: Container  # as the pass came to the function
@@ -44,7 +44,7 @@ class Isolated:
         return self.program.replacing({self.key: root.children[self.key]})
 
 
-def isolate(whole: Bisection, low: int, high: int) -> Isolated | None:
+def isolate(whole: StopSearch, low: int, high: int) -> Isolated | None:
     """The function that the pass runs on between two stops.
 
     None if that saves little, or unless it gets the very same attempts alone and ends the same.
@@ -63,7 +63,7 @@ def isolate(whole: Bisection, low: int, high: int) -> Isolated | None:
     stops, end = whole.trace.stops, ADAPTOR_STOP + high - low
     if trace.end.failed or not _same_run(trace.stops, stops[low : high + 1]):
         return None
-    bisection = Bisection(whole.step, whole.replayer, trace)
+    bisection = StopSearch(whole.step, whole.replayer, trace)
     bisection.assume(ADAPTOR_STOP, alone)
     result = bisection.root(end)
     if result is None or _only_change(alone, result) != key:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from irscope.compiler.tool import Tool
 from irscope.compiler.values.comparison import Agreement, Difference, compare
 from irscope.compiler.values.instrument import NoEntryError
-from irscope.compiler.values.observables import PRINTED, Identity, Observables, observables_of
+from irscope.compiler.values.observables import PRINTED, BufferKey, Observables, observables_of
 from irscope.compiler.values.options import ValueOptions
 from irscope.compiler.values.probes import runnable
 from irscope.compiler.values.toolchain import Toolchain
@@ -157,7 +157,7 @@ def _judge(
     return StepVerdict(step, Verdict.SAME, "; ".join(notes)), None
 
 
-def _against(key: Identity, observed: Observables, history: list[_Seen], rtol: float) -> Agreement:
+def _against(key: BufferKey, observed: Observables, history: list[_Seen], rtol: float) -> Agreement:
     """Against the first row that has the buffer, so that small drifts add up, and the last."""
     earlier = [seen.buffers[key] for _, seen in history if key in seen.buffers]
     ends = dict.fromkeys(earlier[:1] + earlier[-1:])
@@ -165,7 +165,7 @@ def _against(key: Identity, observed: Observables, history: list[_Seen], rtol: f
     return max(found, key=lambda seen: (bool(seen.difference), seen.compared), default=Agreement(0))
 
 
-def _last_with(key: Identity, index: int | None, history: list[_Seen]) -> Step:
+def _last_with(key: BufferKey, index: int | None, history: list[_Seen]) -> Step:
     """The last row in which that element of that buffer could be read."""
     return next(
         step

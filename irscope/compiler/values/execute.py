@@ -49,7 +49,7 @@ class Execution(Generic[_Label]):
 
 
 @dataclass(frozen=True, slots=True)
-class _Trial:
+class _Execution:
     """One of the two runs of a program."""
 
     recording: Recording
@@ -107,7 +107,7 @@ def _linked(lowered: str, settings: dict[str, int]) -> Spool:
 
 def _trial(
     lowered: str, settings: dict[str, int], toolchain: Toolchain, checkpoint: Checkpoint
-) -> _Trial:
+) -> _Execution:
     channel, scratch, seconds = Spool(), Scratch(), toolchain.options.seconds
     command = [toolchain.runner, "-e", MAIN, "--entry-point-result=void"]
     command += [f"--shared-libs={library}" for library in toolchain.libraries]
@@ -124,7 +124,7 @@ def _trial(
     except TimedOutError as error:
         recording = Recording.parse(channel.read(), settings["sites"])
         what = "end" if recording.has_started else "start in time"
-        return _Trial(recording, "", f"the program did not {what}: {error}", timed_out=True)
+        return _Execution(recording, "", f"the program did not {what}: {error}", timed_out=True)
     recording = Recording.parse(channel.read(), settings["sites"])
     if not recording.has_started:
         raise not_lowered(complaint(result.stderr) or f"{toolchain.runner} did not start it")
@@ -133,4 +133,4 @@ def _trial(
         cause = signal_name(result.status)
         problem = f"the program crashed with {cause}" if cause else None
         problem = problem or f"the program exited early, with status {result.status}"
-    return _Trial(recording, decode(result.stdout.read()), problem)
+    return _Execution(recording, decode(result.stdout.read()), problem)

@@ -38,7 +38,7 @@ class Op:
     operands: list[Value] = field(default_factory=list)
     results: list[Value] = field(default_factory=list)
     children: list["Op"] = field(default_factory=list)
-    regions: list[list["Block"]] = field(default_factory=list)
+    regions: list[list["OpBlock"]] = field(default_factory=list)
 
     def descendants(self) -> list["Op"]:
         found, waiting = [], self.children[::-1]
@@ -49,7 +49,7 @@ class Op:
 
 
 @dataclass(slots=True, eq=False)
-class Block:
+class OpBlock:
     parent: Op
     label: str = ""  # an entry block without arguments has none
     arguments: list[Value] = field(default_factory=list)
@@ -140,7 +140,7 @@ class Module:
             if found := _OP.match(line):
                 inside.children.append(op := Op(found[3], at, at, inside))
                 if not (region := inside.regions[-1]):
-                    region.append(Block(inside))
+                    region.append(OpBlock(inside))
                 region[-1].ops.append(op)
                 inside = op
             elif inside is top:
@@ -178,7 +178,7 @@ def _read_boundary(op: Op, line: str) -> None:
     elif found := _BLOCK.match(line):
         declared = (entry.partition(": ") for entry in split_list(found[2] or ""))
         arguments = [Value(name, rest.partition(" loc(")[0]) for name, _, rest in declared]
-        op.regions[-1].append(Block(op, found[1], arguments))
+        op.regions[-1].append(OpBlock(op, found[1], arguments))
 
 
 def _bracketed(text: str) -> tuple[str, str]:

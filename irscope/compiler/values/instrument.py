@@ -18,7 +18,7 @@ class NoEntryError(IrscopeError):
     """The program has no such function that can be run."""
 
 
-class Action(StrEnum):
+class RuntimeCall(StrEnum):
     """The functions of runtime.mlir that take a buffer."""
 
     SHOW = "irscope_show"
@@ -26,13 +26,13 @@ class Action(StrEnum):
     FILL = "irscope_fill"
 
 
-class Moment(Enum):
+class When(Enum):
     START = "before the entry is called"
     END = "after it returns"
 
 
 DECLARATIONS = (
-    *(f"llvm.func @{action}(i64, i64, i64, !llvm.ptr)" for action in Action),
+    *(f"llvm.func @{action}(i64, i64, i64, !llvm.ptr)" for action in RuntimeCall),
     "llvm.func @irscope_start()",
     "llvm.func @irscope_finish()",
 )
@@ -58,18 +58,20 @@ class Instrumented(Generic[_Label]):
         self.highest_rank = 0
         self.entry = _find_entry(module, entry)
         self._numbers: dict[tuple[_Label, str], int] = {}
-        self._adapters: dict[tuple[Action, str, str], str] = {}
-        self._around: dict[Moment, list[str]] = {moment: [] for moment in Moment}
+        self._adapters: dict[tuple[RuntimeCall, str, str], str] = {}
+        self._around: dict[When, list[str]] = {moment: [] for moment in When}
         self._names = 0
         for function in module.functions:
             for op in function.descendants():
                 if op.name == "memref.alloca" and (type_ := BufferType.parse(op.results[0].type)):
-                    module.insert(op.last + 1, self._call(Action.FILL, 0, op.results[0], type_))
+                    module.insert(
+                        op.last + 1, self._call(RuntimeCall.FILL, 0, op.results[0], type_)
+                    )
         for op in module.root.children:
             if is_variable(module, op) and module.attribute(op, "initial_value") == _UNIT:
                 value = self.global_buffer(op)
                 if type_ := BufferType.parse(value.type):
-                    self._around[Moment.START].append(self._call(Action.FILL, 0, value, type_))
+                    self._around[When.START].append(self._call(RuntimeCall.FILL, 0, value, type_))
 
     @property
     def results(self) -> list[Value]:
@@ -77,7 +79,7 @@ class Instrumented(Generic[_Label]):
         types = _signature(self.module, self.entry)[1]
         return [Value(f"%result#{at}", type_) for at, type_ in enumerate(types)]
 
-    def add(self, action: Action, label: _Label, value: Value, before: int | Moment) -> bool:
+    def add(self, action: RuntimeCall, label: _Label, value: Value, before: int | When) -> bool:
         """Before that line, or at that moment. False if the value cannot be read."""
         code = ""
         if is_element(value.type):
@@ -94,7 +96,7 @@ class Instrumented(Generic[_Label]):
             self.sites.append(site)
         self.highest_rank = max(self.highest_rank, type_.dimensions.count("x"))
         code += self._call(action, self._numbers[site], value, type_)
-        if isinstance(before, Moment):
+        if isinstance(before, When):
             self._around[before].append(code)
         else:
             self.module.insert(before, code)
@@ -106,7 +108,7 @@ class Instrumented(Generic[_Label]):
             Value(self._name(), self.module.attribute(op, "type")),
             self.module.symbol(op),
         )
-        self._around[Moment.START].append(
+        self._around[When.START].append(
             f'{value.name} = memref.get_global @"{symbol}" : {value.type}'
         )
         return value
@@ -136,16 +138,16 @@ class Instrumented(Generic[_Label]):
         lines = [
             f"func.func @{MAIN}() {{",
             "llvm.call @irscope_start() : () -> ()",
-            *self._around[Moment.START],
+            *self._around[When.START],
             (f"%result:{len(types)} = " if types else "")
             + f'{call} @"{self.module.symbol(self.entry)}"() : () -> ({", ".join(types)})',
-            *self._around[Moment.END],
+            *self._around[When.END],
             "llvm.call @irscope_finish() : () -> ()",
             "func.return\n}",
         ]
         return "\n".join(lines)
 
-    def _call(self, action: Action, site: int, value: Value, type_: BufferType) -> str:
+    def _call(self, action: RuntimeCall, site: int, value: Value, type_: BufferType) -> str:
         number, buffer, memref = self._name(), value.name, type_.as_memref
         code = f"{number} = llvm.mlir.constant({site} : i64) : i64\n"
         if type_.is_tensor:

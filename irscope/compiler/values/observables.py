@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from irscope.compiler.values.elements import width
 from irscope.compiler.values.execute import execute
 from irscope.compiler.values.generic import Module, Op
-from irscope.compiler.values.instrument import Action, Instrumented, Moment, is_variable
+from irscope.compiler.values.instrument import Instrumented, RuntimeCall, When, is_variable
 from irscope.compiler.values.options import COMPARED_ELEMENTS
 from irscope.compiler.values.records import Contents
 from irscope.compiler.values.toolchain import Toolchain
@@ -26,7 +26,7 @@ PRINTED = "the printed output"
 
 
 @dataclass(frozen=True, slots=True)
-class Identity:
+class BufferKey:
     """Two rows' buffers are the same buffer only if all of this is equal."""
 
     name: str
@@ -39,7 +39,7 @@ class Identity:
 
 @dataclass(frozen=True, slots=True)
 class Observables:
-    buffers: dict[Identity, Contents]
+    buffers: dict[BufferKey, Contents]
     inputs: set[str]  # globals that the program left unchanged, so they are no evidence
     problem: str | None
     timed_out: bool
@@ -51,7 +51,7 @@ def observables_of(program: Program, toolchain: Toolchain, checkpoint: Checkpoin
     copy = Instrumented[str](module, toolchain.options.entry)
     results = {f"result {at}": result for at, result in enumerate(copy.results)}
     for name, result in results.items():
-        copy.add(Action.SHOW, name, result, Moment.END)
+        copy.add(RuntimeCall.SHOW, name, result, When.END)
     _add_globals(copy)
     lacks_locations, on_stack = _add_allocations(copy, program)
     elements = toolchain.options.elements or COMPARED_ELEMENTS
@@ -67,10 +67,10 @@ def observables_of(program: Program, toolchain: Toolchain, checkpoint: Checkpoin
             continue  # with several buffers from this place, there is no telling which was last
         shape = None if seen.label in results else seen.contents.shape
         element = seen.contents.element.replace("index", "i64")
-        buffers[Identity(seen.label, element, shape, seen.visits)] = seen.contents
+        buffers[BufferKey(seen.label, element, shape, seen.visits)] = seen.contents
     printed = [_printed_numbers(output) for output in execution.outputs]
     shape = (len(printed[0]) // width("f64"),)
-    buffers[Identity(PRINTED, "f64", None, None)] = Contents("f64", shape, printed[0], printed[-1])
+    buffers[BufferKey(PRINTED, "f64", None, None)] = Contents("f64", shape, printed[0], printed[-1])
     return Observables(buffers, inputs, execution.problem, execution.timed_out, lacks_locations)
 
 
@@ -78,8 +78,8 @@ def _add_globals(copy: Instrumented[str]) -> None:
     for op in copy.module.root.children:
         if is_variable(copy.module, op):
             name, value = f"@{copy.module.symbol(op)}", copy.global_buffer(op)
-            copy.add(Action.SHOW, _AT_START + name, value, Moment.START)
-            copy.add(Action.SHOW, name, value, Moment.END)
+            copy.add(RuntimeCall.SHOW, _AT_START + name, value, When.START)
+            copy.add(RuntimeCall.SHOW, name, value, When.END)
 
 
 def _add_allocations(copy: Instrumented[str], program: Program) -> tuple[bool, set[str]]:
@@ -96,11 +96,11 @@ def _add_allocations(copy: Instrumented[str], program: Program) -> tuple[bool, s
             continue
         name = f"the buffer from {source[1]}:{source[2]}"
         if op not in stack:
-            copy.add(Action.KEEP, name, op.results[0], op.last + 1)
+            copy.add(RuntimeCall.KEEP, name, op.results[0], op.last + 1)
             continue
         on_stack.add(name)
         for leaving in (last for last in copy.entry.children if last.name == "func.return"):
-            copy.add(Action.SHOW, name, op.results[0], leaving.first)
+            copy.add(RuntimeCall.SHOW, name, op.results[0], leaving.first)
     return lacks_locations, on_stack
 
 

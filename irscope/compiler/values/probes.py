@@ -12,7 +12,7 @@ from irscope.compiler.tool import Tool
 from irscope.compiler.values.elements import Number, is_shaped, shortest
 from irscope.compiler.values.execute import Sample, execute
 from irscope.compiler.values.generic import Module, Op, Value
-from irscope.compiler.values.instrument import Action, Instrumented
+from irscope.compiler.values.instrument import Instrumented, RuntimeCall
 from irscope.compiler.values.options import SHOWN_ELEMENTS, ValueOptions
 from irscope.compiler.values.toolchain import Toolchain
 from irscope.errors import IrscopeError
@@ -88,7 +88,7 @@ def probe(
     in_focus, chosen = _focused_lines(step.after.root, options), _matching_lines(text, options)
     unreadable = Counter[str]()
     for site, value, before in _places(module, chosen):
-        if site.op.line in in_focus and not program.add(Action.SHOW, site, value, before):
+        if site.op.line in in_focus and not program.add(RuntimeCall.SHOW, site, value, before):
             unreadable[value.type] += 1
     notes = [f"the data of {type_} cannot be read" for type_ in unreadable]
     if not program.sites:

@@ -12,14 +12,14 @@ from irscope.readers.bodies import Bodies
 from irscope.readers.dump import Body, Dump, Moment, Reading
 from irscope.readers.dump_files import DumpFile, DumpFiles
 from irscope.readers.lines import clean
-from irscope.readers.listing import Entry, Listing
+from irscope.readers.listing import ListedFile, Listing
 
 _FILE_NAME = re.compile(
     r"(?P<counter>\d+)-(?P<module>[0-9a-f]+)-(?:module|(?:function|scc|loop|machine-function)-\w+)"
     r"-(?P<name>.+)-(?P<moment>before|after|invalidated)\.ll"
 )
 _MOMENTS = ("before", "after", "invalidated")
-_Named = dict[Entry, re.Match[str]]
+_Named = dict[ListedFile, re.Match[str]]
 
 
 def is_dump_directory(listing: Listing) -> bool:
@@ -58,11 +58,11 @@ def _execution_order(parts: re.Match[str]) -> tuple[str, int, int]:
     return parts["module"], int(parts["counter"]), _MOMENTS.index(parts["moment"])
 
 
-def _in_order(named: _Named) -> list[Entry]:
+def _in_order(named: _Named) -> list[ListedFile]:
     """A pass that deletes its loop has its last dump filed under the counter of the pass before."""
     passes = {_execution_order(parts): parts["name"] for parts in named.values()}
 
-    def position(entry: Entry) -> tuple[str, int, int]:
+    def position(entry: ListedFile) -> tuple[str, int, int]:
         module, counter, moment = _execution_order(parts := named[entry])
         is_late = parts["moment"] == "invalidated" and (
             passes.get((module, counter + 1, 0)) == parts["name"]
@@ -76,7 +76,7 @@ def _rivals(named: _Named) -> bool:
     return len(set(map(_execution_order, named.values()))) < len(named)
 
 
-def _leftovers(named: _Named) -> set[Entry]:
+def _leftovers(named: _Named) -> set[ListedFile]:
     """Where there is proof of a rerun, the files older than the first dump of the last run."""
     if not _rivals(named):
         return set()
@@ -88,7 +88,7 @@ def _leftovers(named: _Named) -> set[Entry]:
     return stale if times == sorted(times) and not _rivals(left) else set()
 
 
-def _dump(path: str, entry: Entry, parts: re.Match[str], bodies: Bodies) -> Dump:
+def _dump(path: str, entry: ListedFile, parts: re.Match[str], bodies: Bodies) -> Dump:
     banner = llvm_banner(decode(clean(entry.first_line)).strip())
     if banner and banner.name and banner.has_body:
         return Dump(banner, path, Body(load=DumpFile(path, entry, LLVM, bodies)))

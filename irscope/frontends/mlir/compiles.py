@@ -15,7 +15,7 @@ from irscope.ir.similarity import masked_lines, signature
 from irscope.ir.wiring import equivalent
 from irscope.readers.dump import Dump, Moment
 
-Event = tuple[str, Moment]
+PassMoment = tuple[str, Moment]
 
 
 class _Novelty(IntEnum):
@@ -27,7 +27,7 @@ class _Novelty(IntEnum):
     EVERYTHING = 3  # no function is the same
 
 
-def event_of(dump: Dump) -> Event:
+def event_of(dump: Dump) -> PassMoment:
     return dump.banner.name, dump.banner.moment
 
 
@@ -91,7 +91,7 @@ class Compiles:
         if nth + size > len(at_root) or following not in ([], [self._events[nth]]):
             return False
 
-        def nested(first: int, end: int) -> list[set[Event]]:
+        def nested(first: int, end: int) -> list[set[PassMoment]]:
             return [set(map(event_of, dumps[a + 1 : b])) for a, b in pairwise(at_root[first:end])]
 
         # A nested pass leaves no dump where it finds nothing to run on.

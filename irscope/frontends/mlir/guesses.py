@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
-from irscope.frontends.mlir.compiles import Event
+from irscope.frontends.mlir.compiles import PassMoment
 from irscope.ir.mlir.embedding import comparable
 from irscope.ir.node import Node, Scope, find
 from irscope.ir.similarity import own_lines
@@ -23,7 +23,7 @@ _position = attrgetter("at")
 class Turn(NamedTuple):
     """A pass on one op."""
 
-    event: Event
+    event: PassMoment
     outer_dumps: int  # how many dumps of the ops around it came before
 
 
@@ -32,7 +32,7 @@ class Move(NamedTuple):
 
     at: int
     scope: Scope
-    event: Event
+    event: PassMoment
     was: Node
     now: Node
     rivals: dict[Scope, Node]  # the other ops that it may belong to, as they were

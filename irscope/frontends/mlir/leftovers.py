@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 
 from irscope.ir.node import NAMELESS
-from irscope.readers.listing import Entry
+from irscope.readers.listing import ListedFile
 
 _Times = dict[tuple[str, ...], int]
 # No compiler starts faster than this, and a file's own creation and last write are seldom so far
@@ -22,11 +22,11 @@ _place = attrgetter("folders", "counters")
 
 
 def leftovers(
-    entries: list[Entry],
+    entries: list[ListedFile],
     folder_times: _Times,
-    root_children: Callable[[Entry], set[str] | None],
-    time_was_set: Callable[[Entry], bool],
-) -> list[Entry]:
+    root_children: Callable[[ListedFile], set[str] | None],
+    time_was_set: Callable[[ListedFile], bool],
+) -> list[ListedFile]:
     """`root_children` gives the folder names of the ops in a root dump."""
     entries = sorted((entry for entry in entries if entry.written), key=_written)
     start = _newest_run_start(entries)
@@ -53,9 +53,9 @@ def leftovers(
     return older + _vanished_scopes(newest, rewritten, root_children)
 
 
-def pass_managers(older: list[Entry], newest: list[Entry]) -> list[list[Entry]]:
+def pass_managers(older: list[ListedFile], newest: list[ListedFile]) -> list[list[ListedFile]]:
     """The older files as whole runs, if they led straight on to the newest, in one process."""
-    runs: list[list[Entry]] = []
+    runs: list[list[ListedFile]] = []
     times = sorted(map(_written, newest))
     while older and len(runs) < _MOST_EARLIER_RUNS:
         start = _newest_run_start(older)
@@ -70,7 +70,7 @@ def pass_managers(older: list[Entry], newest: list[Entry]) -> list[list[Entry]]:
     return [] if older else runs
 
 
-def claim_one_counter(entries: list[Entry]) -> bool:
+def claim_one_counter(entries: list[ListedFile]) -> bool:
     claims = Counter(map(_place, entries))
     return any(count > 1 and not _is_shared(folders) for (folders, _), count in claims.items())
 
@@ -80,7 +80,7 @@ def _is_shared(folders: tuple[str, ...]) -> bool:
     return any(folder.endswith(NAMELESS) for folder in folders[1:])
 
 
-def _agreeing_suffix(entries: list[Entry]) -> int:
+def _agreeing_suffix(entries: list[ListedFile]) -> int:
     """The first index from which write times agree with counters."""
     start = len(entries)
     earliest_at_root = (1 << 62, True)
@@ -102,20 +102,20 @@ def _agreeing_suffix(entries: list[Entry]) -> int:
     return start
 
 
-def _newest_run_start(entries: list[Entry]) -> int | None:
+def _newest_run_start(entries: list[ListedFile]) -> int | None:
     """A run's first dump has only zeros for counters."""
     agreeing = range(_agreeing_suffix(entries), len(entries))
     first = next((entries[at] for at in agreeing if not any(entries[at].counters)), None)
     return first and next(at for at in agreeing if entries[at].written == first.written)
 
 
-def _is_one_run(entries: list[Entry]) -> bool:
+def _is_one_run(entries: list[ListedFile]) -> bool:
     """A run writes every root dump up to the last that its other files refer to."""
     at_root = {entry.counters[0] for entry in entries if len(entry.counters) == 1}
     return at_root >= set(range(1, min(max(e.counters[0] for e in entries), len(entries)) + 1))
 
 
-def _rewritten(entries: list[Entry], folder_times: _Times) -> list[Entry]:
+def _rewritten(entries: list[ListedFile], folder_times: _Times) -> list[ListedFile]:
     """Creating a file touches its folder, so only the last one created can be a little newer."""
     newer = [entry for entry in entries if entry.written > folder_times[entry.folders]]
     in_folder = Counter(entry.folders for entry in newer)
@@ -127,13 +127,15 @@ def _rewritten(entries: list[Entry], folder_times: _Times) -> list[Entry]:
     ]
 
 
-def _are_whole_runs(entries: list[Entry], most: int = _MOST_EARLIER_RUNS) -> bool:
+def _are_whole_runs(entries: list[ListedFile], most: int = _MOST_EARLIER_RUNS) -> bool:
     for _ in range(most):
         entries = entries[: _agreeing_suffix(entries)]
     return not entries
 
 
-def _proves_rerun(rewritten: list[Entry], older: list[Entry], folder_times: _Times) -> bool:
+def _proves_rerun(
+    rewritten: list[ListedFile], older: list[ListedFile], folder_times: _Times
+) -> bool:
     """One file that is newer than its folder may just have been copied slowly, like the rest."""
     if not rewritten:
         return False
@@ -153,8 +155,10 @@ def _proves_rerun(rewritten: list[Entry], older: list[Entry], folder_times: _Tim
 
 
 def _vanished_scopes(
-    newest: list[Entry], rewritten: list[Entry], root_children: Callable[[Entry], set[str] | None]
-) -> list[Entry]:
+    newest: list[ListedFile],
+    rewritten: list[ListedFile],
+    root_children: Callable[[ListedFile], set[str] | None],
+) -> list[ListedFile]:
     """The first dumps of a function since deleted or renamed break no order, but are too old."""
     first_root = next((entry for entry in newest if len(entry.counters) == 1), None)
     if not rewritten or first_root is None:

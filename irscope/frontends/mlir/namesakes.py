@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from math import inf
 
-from irscope.frontends.mlir.compiles import Event, event_of
+from irscope.frontends.mlir.compiles import PassMoment, event_of
 from irscope.frontends.mlir.guesses import Guesses, Move, Turn
 from irscope.frontends.mlir.index import Index
 from irscope.frontends.mlir.stretch import Stretch, name_in
@@ -36,7 +36,7 @@ class Namesakes:
         self._in_order, self._has_results = in_order, has_results
         self._stretch = stretch
         self._begun: dict[Scope, tuple[Turn, ...]] = {}  # the passes of each scope so far
-        self._placed: dict[Event, set[tuple[str, ...]]] = defaultdict(set)  # as `_parents`
+        self._placed: dict[PassMoment, set[tuple[str, ...]]] = defaultdict(set)  # as `_parents`
         self._met: dict[str, set[Scope]] = defaultdict(set)  # even those lowered since
         self._kinds = cache(self._kinds_of)
         self.guesses = Guesses(self._begun, self._kinds, has_results=has_results)
@@ -70,7 +70,7 @@ class Namesakes:
     def _known(self, scope: Scope) -> Node:
         return comparable(self._index.nodes[scope])
 
-    def _by_evidence(self, event: Event, node: Node, left: list[Scope]) -> list[Scope]:
+    def _by_evidence(self, event: PassMoment, node: Node, left: list[Scope]) -> list[Scope]:
         if isinstance(node, Container):
             left = self._holding(node, left)
         if self._in_order and self._running:
@@ -147,13 +147,13 @@ class Namesakes:
             best = other if own_lines(node, known, self._known(best)) else best
         return best
 
-    def _turn(self, scope: Scope, event: Event) -> Turn:
+    def _turn(self, scope: Scope, event: PassMoment) -> Turn:
         return Turn(event, sum([self._dumped[scope[:depth]] for depth in range(1, len(scope))]))
 
     @cached_property
-    def _parents(self) -> dict[Event, set[tuple[str, ...]]]:
+    def _parents(self) -> dict[PassMoment, set[tuple[str, ...]]]:
         """For each pass, where the ops that it ran on surely are nested, or all may be."""
-        possible: dict[Event, list[set[tuple[str, ...]]]] = defaultdict(list)
+        possible: dict[PassMoment, list[set[tuple[str, ...]]]] = defaultdict(list)
         for name, event, node in self._stretch.firsts():
             named = self._index.named(name)
             if node and len(named) > 1:

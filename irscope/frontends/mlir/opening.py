@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from irscope.frontends.mlir.compiles import Event, event_of
+from irscope.frontends.mlir.compiles import PassMoment, event_of
 from irscope.frontends.mlir.index import Index
 from irscope.ir.node import Container, Node, Scope, nth_key
 from irscope.ir.similarity import signature
@@ -18,15 +18,15 @@ def seed(index: Index, opening: Sequence[Dump], first_root: Sequence[Dump]) -> N
         index.enter((), dump.body.node or dump.banner.language.unseen(""))
     if any(dump.folders is not None for dump in opening):
         return
-    firsts: dict[str, tuple[Event, list[Node]]] = {}
+    firsts: dict[str, tuple[PassMoment, list[Node]]] = {}
     for event, node in dumped:
         if firsts.setdefault(node.name, (event, []))[0] == event:
             firsts[node.name][1].append(node)
-    passes: dict[str, Counter[Event]] = {}
+    passes: dict[str, Counter[PassMoment]] = {}
     for event, node in dumped:
         passes.setdefault(node.name, Counter())[event] += 1
     shares = {frozenset(counts.items()) for counts in passes.values()}
-    parents: dict[Event, Scope] = {}
+    parents: dict[PassMoment, Scope] = {}
     lost = []
     # A container first, because the ops that it holds need no place of their own.
     for event, nodes in sorted(firsts.values(), key=lambda first: -first[1][0].line_count):

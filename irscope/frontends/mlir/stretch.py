@@ -7,7 +7,7 @@ from functools import cached_property
 from math import inf
 
 from irscope.frontends.mlir.banners import ScopedBanner
-from irscope.frontends.mlir.compiles import Event, event_of
+from irscope.frontends.mlir.compiles import PassMoment, event_of
 from irscope.ir.node import Node, name_of
 from irscope.readers.dump import Dump
 from irscope.timeline.trees import is_nameless
@@ -26,12 +26,12 @@ class Stretch:
         return positions
 
     @cached_property
-    def totals(self) -> dict[str, Counter[Event]]:
+    def totals(self) -> dict[str, Counter[PassMoment]]:
         """For each name, how often it has each pass."""
         dumps, positions = self._dumps, self._positions.items()
         return {name: Counter([event_of(dumps[at]) for at in own]) for name, own in positions}
 
-    def firsts(self) -> Iterator[tuple[str, Event, Node | None]]:
+    def firsts(self) -> Iterator[tuple[str, PassMoment, Node | None]]:
         """The first dump of each name under each pass. A file is not read for this."""
         for name, own in self._positions.items():
             dumps = {event_of(self._dumps[at]): self._dumps[at] for at in reversed(own)}

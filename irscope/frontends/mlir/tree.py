@@ -15,7 +15,7 @@ from irscope.readers.bodies import Bodies
 from irscope.readers.dump import Banner, Body, Dump, Moment, Reading, together
 from irscope.readers.dump_files import DumpFile, DumpFiles
 from irscope.readers.lines import clean, refuse_binary
-from irscope.readers.listing import Entry, Listing
+from irscope.readers.listing import ListedFile, Listing
 
 _MIXED = (
     "two passes claim one counter, so this tree mixes several runs, in an order that is not known; "
@@ -27,15 +27,15 @@ def is_tree(listing: Listing) -> bool:
     return any(_is_counted(entry) and _banner(entry) for entry in listing.entries)
 
 
-def _is_counted(entry: Entry) -> bool:
+def _is_counted(entry: ListedFile) -> bool:
     return len(entry.counters) >= max(1, len(entry.folders))
 
 
-def _banner(entry: Entry) -> Banner | None:
+def _banner(entry: ListedFile) -> Banner | None:
     return parse_banner(entry.first_line) or parse_banner(clean(entry.first_line))
 
 
-def _execution_order(entry: Entry) -> tuple[object, ...]:
+def _execution_order(entry: ListedFile) -> tuple[object, ...]:
     """An ancestor's counter is that of its previous dump, so a prefix sorts before the rest."""
     return (*_order_of_parent(entry.folders, entry.counters[:-1]), entry.counters[-1])
 
@@ -54,14 +54,14 @@ class TreeReader:
         self._all_files = all_files
         self.library = Library()
         self._bodies = Bodies(self.library)
-        self._dumps: dict[Entry, Dump] = {}
+        self._dumps: dict[ListedFile, Dump] = {}
         self._depth = 0  # how many counters belong to the opened folder and those above it
         self.began = 0  # when the run that was last read wrote its first file
         self._opened = tuple(os.path.realpath(root).split(os.sep))
 
     def read(self, listing: Listing) -> Reading:
         notices = list(listing.notices)
-        entries, earlier = self._dump_files(listing, notices), list[list[Entry]]()
+        entries, earlier = self._dump_files(listing, notices), list[list[ListedFile]]()
         if not self._all_files and self._depth == 0:
             times = listing.folder_times
             stale = leftovers(entries, times, self._root_children, self._time_was_set)
@@ -89,14 +89,14 @@ class TreeReader:
         self.began = min((entry.written for entry in entries if entry.written), default=0)
         return together([self._reading(own, known) for own in (*earlier, entries)], notices)
 
-    def _reading(self, entries: list[Entry], known: dict[Entry, Dump]) -> Reading:
+    def _reading(self, entries: list[ListedFile], known: dict[ListedFile, Dump]) -> Reading:
         entries.sort(key=_execution_order)
         dumps = tuple([known.get(entry) or self._dump(entry) for entry in entries])
         self._dumps.update(zip(entries, dumps, strict=True))
         dumps = tuple(self._with_gaps(entries, dumps))
         return Reading(dumps, self.library, unread=DumpFiles(dumps, self._bodies))
 
-    def _dump_files(self, listing: Listing, notices: list[str]) -> list[Entry]:
+    def _dump_files(self, listing: Listing, notices: list[str]) -> list[ListedFile]:
         """The entries whose counters fit their depth, which also shows where in a tree we are."""
         model = next(e for e in listing.entries if _is_counted(e) and _banner(e))
         self._depth = len(model.counters) - len(model.folders)
@@ -110,10 +110,10 @@ class TreeReader:
                 notices.append(f"skipped {self._path(entry)}: it is not named like a dump")
         return entries
 
-    def _path(self, entry: Entry) -> str:
+    def _path(self, entry: ListedFile) -> str:
         return os.sep.join((self._root, *entry.folders, entry.name))
 
-    def _dump(self, entry: Entry) -> Dump:
+    def _dump(self, entry: ListedFile) -> Dump:
         path = self._path(entry)
         folders = (self._opened + entry.folders)[-len(entry.counters) :][1:]
         if banner := _banner(entry):
@@ -130,11 +130,11 @@ class TreeReader:
         banner = Banner(MLIR, Moment.AFTER, name, name)
         return Dump(banner, path, Body(problem=f"{path}: {problem}"), not folders, (), folders)
 
-    def _root_children(self, entry: Entry) -> set[str] | None:
+    def _root_children(self, entry: ListedFile) -> set[str] | None:
         root = self._dumps.setdefault(entry, self._dump(entry)).body.node
         return set(root.children) if isinstance(root, Container) else None
 
-    def _of_another_program(self, entries: list[Entry]) -> set[Entry]:
+    def _of_another_program(self, entries: list[ListedFile]) -> set[ListedFile]:
         """The files of ops dumped between the first two root dumps, neither of which holds them."""
         roots = {entry.counters[0]: entry for entry in entries if len(entry.counters) == 1}
         absent = {e.folders[1] for e in entries if len(e.folders) > 1 and e.counters[0] == 0}
@@ -147,14 +147,14 @@ class TreeReader:
             )
         return {entry for entry in entries if len(entry.folders) > 1 and entry.folders[1] in absent}
 
-    def _time_was_set(self, entry: Entry) -> bool:
+    def _time_was_set(self, entry: ListedFile) -> bool:
         """Writing sets both of a file's times at once. `touch`, `tar` and `rsync` do not."""
         try:
             return os.stat(self._path(entry)).st_ctime_ns != entry.written
         except OSError:
             return True
 
-    def _with_gaps(self, entries: list[Entry], dumps: tuple[Dump, ...]) -> Iterator[Dump]:
+    def _with_gaps(self, entries: list[ListedFile], dumps: tuple[Dump, ...]) -> Iterator[Dump]:
         """Counters show where files are missing, or lie above the folder that was opened."""
         outside = max(0, self._depth - 1)
         last: dict[tuple[str, ...], tuple[int, ...]] = {}

@@ -11,7 +11,7 @@ from irscope.ir.hlo.language import HLO
 from irscope.readers.bodies import Bodies
 from irscope.readers.dump import Banner, Body, Dump, Moment, Reading
 from irscope.readers.dump_files import DumpFile, DumpFiles
-from irscope.readers.listing import Entry
+from irscope.readers.listing import ListedFile
 from irscope.timeline.observation import INPUT, Caveat, Observation, Wrapper
 
 _NUMBERED = re.compile(r"(\d{4,})\.([^.]+)\.after_(.+?)(?:\.before_(.+))?\.txt")
@@ -107,7 +107,7 @@ def _banner(last: _File | None, file: _File, *, is_whole: bool) -> Banner:
 
 def _dump(banner: Banner, path: str, bodies: Bodies) -> Dump:
     status = os.stat(path)
-    entry = Entry((), os.path.basename(path), (), status.st_size, status.st_mtime_ns, b"", "")
+    entry = ListedFile((), os.path.basename(path), (), status.st_size, status.st_mtime_ns, b"", "")
     return Dump(banner, path, Body(load=DumpFile(path, entry, HLO, bodies)), True, (), ())
 
 

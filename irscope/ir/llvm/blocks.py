@@ -14,7 +14,7 @@ _PREHEADER, _LOOP, _EXITS = b"; Preheader:\n", b"\n; Loop:\n", b"\n; Exit blocks
 
 
 @dataclass(slots=True, eq=False)
-class Block:
+class BlockText:
     text: bytes
 
     @property
@@ -48,12 +48,12 @@ def _instructions(block: bytes, language: Language) -> list[bytes]:
 
 @dataclass(slots=True, eq=False)
 class Loop:
-    preheader: Block | None
-    body: list[Block]  # the header comes first
-    exits: list[Block]
+    preheader: BlockText | None
+    body: list[BlockText]  # the header comes first
+    exits: list[BlockText]
 
     @property
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[BlockText]:
         return [*filter(None, [self.preheader]), *self.body, *self.exits]
 
     @property
@@ -68,7 +68,7 @@ class Loop:
         )
 
 
-def split_function(text: bytes) -> tuple[bytes, list[Block]]:
+def split_function(text: bytes) -> tuple[bytes, list[BlockText]]:
     """The lines up to the opening brace, and the blocks."""
     start = text.find(b"\n", text.find(b"define ")) + 1
     return text[:start], _split(text[start:].removesuffix(b"}"))
@@ -84,16 +84,16 @@ def split_loop(text: bytes) -> Loop:
     return Loop(first, _split(body), list(distinct.values()))
 
 
-def _split(text: bytes) -> list[Block]:
-    return [Block(block) for part in text.split(b"\n\n") if (block := part.strip(b"\n"))]
+def _split(text: bytes) -> list[BlockText]:
+    return [BlockText(block) for part in text.split(b"\n\n") if (block := part.strip(b"\n"))]
 
 
-def natural_loops(blocks: list[Block]) -> list[Loop]:
+def natural_loops(blocks: list[BlockText]) -> list[Loop]:
     if not blocks:
         return []
     by_label = {block.label: block for block in blocks}
     successors = {b: [by_label[to] for to in b.targets if to in by_label] for b in blocks}
-    predecessors: dict[Block, list[Block]] = {block: [] for block in blocks}
+    predecessors: dict[BlockText, list[BlockText]] = {block: [] for block in blocks}
     for block, targets in successors.items():
         for target in dict.fromkeys(targets):
             predecessors[target].append(block)
@@ -112,9 +112,11 @@ def natural_loops(blocks: list[Block]) -> list[Loop]:
     return loops
 
 
-def _latches(entry: Block, successors: dict[Block, list[Block]]) -> dict[Block, list[Block]]:
+def _latches(
+    entry: BlockText, successors: dict[BlockText, list[BlockText]]
+) -> dict[BlockText, list[BlockText]]:
     """For each block that a back edge leads to, where those edges come from."""
-    latches: dict[Block, list[Block]] = {}
+    latches: dict[BlockText, list[BlockText]] = {}
     on_path = {entry: True}
     path = [(entry, iter(successors[entry]))]
     while path:

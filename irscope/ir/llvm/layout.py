@@ -35,19 +35,19 @@ _BLANKS = re.compile(rb"\n*")
 _USES_ATTRIBUTES = re.compile(rb"\) [a-z_ ]*#\d+")
 
 
-class Part(NamedTuple):
+class Entity(NamedTuple):
     kind: str  # a group of _START or of _IN_MODULE
     start: int
     end: int  # after the line break
 
 
-class Layout(NamedTuple):
-    parts: list[Part]
+class DumpParts(NamedTuple):
+    parts: list[Entity]
     end: int
     is_module: bool
 
 
-def layout(data: bytes) -> Layout | None:
+def layout(data: bytes) -> DumpParts | None:
     """None if the text is cut off. Text that is not IR has no parts."""
     opening = _START.match(data)
     assert opening
@@ -55,15 +55,15 @@ def layout(data: bytes) -> Layout | None:
     if kind == "machine":
         last_line = data.find(_MACHINE_END, start)
         end = data.find(b"\n", last_line + 1) + 1
-        return Layout([Part(kind, start, end)], end, False) if last_line >= 0 and end else None
+        return DumpParts([Entity(kind, start, end)], end, False) if last_line >= 0 and end else None
     if kind in ("loop", "region", "nothing"):
         end = _end_of(_LOOP, data, start)
-        return Layout([Part(kind, start, end)], end, False)
+        return DumpParts([Entity(kind, start, end)], end, False)
     found = top_level_parts(data, start, is_module=kind == "module")
     return None if found and found.is_module and _lacks_its_ending(data, found) else found
 
 
-def top_level_parts(data: bytes, position: int, *, is_module: bool) -> Layout | None:
+def top_level_parts(data: bytes, position: int, *, is_module: bool) -> DumpParts | None:
     pattern, parts = _IN_MODULE if is_module else _IN_FUNCTION_DUMP, []
     while (item := pattern.match(data, position)) and (kind := item.lastgroup):
         position = item.end()
@@ -72,11 +72,11 @@ def top_level_parts(data: bytes, position: int, *, is_module: bool) -> Layout | 
             if closing < 0:
                 return None
             position = closing + 3
-        parts.append(Part(kind, item.start(kind), position))
-    return Layout(parts, position, is_module)
+        parts.append(Entity(kind, item.start(kind), position))
+    return DumpParts(parts, position, is_module)
 
 
-def _lacks_its_ending(data: bytes, module: Layout) -> bool:
+def _lacks_its_ending(data: bytes, module: DumpParts) -> bool:
     """A module has no end marker, but the attribute groups that it uses come after its code."""
     if not module.parts:
         return True
@@ -85,7 +85,7 @@ def _lacks_its_ending(data: bytes, module: Layout) -> bool:
     return b"\nattributes #" not in data and bool(_USES_ATTRIBUTES.search(data, 0, module.end))
 
 
-def extent(data: bytes, found: Layout) -> Extent:
+def extent(data: bytes, found: DumpParts) -> Extent:
     end = _end_of(_BLANKS, data, found.end)
     # A comment may be the first line of one more function.
     return Extent(end, found.is_module, settled=end < len(data) and data[end] != ord(";"))

@@ -8,7 +8,7 @@ from irscope.errors import IrscopeError
 from irscope.ir.language import Language, Outline, Outliner
 from irscope.ir.library import Library
 from irscope.ir.llvm import machine, metadata
-from irscope.ir.llvm.layout import Layout, Part, extent, layout, top_level_parts
+from irscope.ir.llvm.layout import DumpParts, Entity, extent, layout, top_level_parts
 from irscope.ir.llvm.module import (
     CLOSING_TABLES,
     LOOP,
@@ -43,7 +43,7 @@ class LlvmOutliner(Outliner):
         found = layout(text)
         return found and Outline(self._node(text, found), extent(text, found))
 
-    def _node(self, body: bytes, found: Layout) -> Node:
+    def _node(self, body: bytes, found: DumpParts) -> Node:
         """A module, a lone function or loop, or else an unseen module with the functions dumped."""
         if found.is_module:
             return self._module(body, found)
@@ -66,7 +66,7 @@ class LlvmOutliner(Outliner):
             raise IrscopeError("it holds no LLVM IR")
         return self._module(text, found)
 
-    def _module(self, data: bytes, found: Layout) -> Container:
+    def _module(self, data: bytes, found: DumpParts) -> Container:
         functions, chunks = [], dict[str, list[bytes]]()
         for part in found.parts:
             if part.kind == "define":
@@ -108,7 +108,7 @@ class LlvmOutliner(Outliner):
                 )
         return [self._annotated.get((function, digest), function) for function in functions]
 
-    def _code(self, data: bytes, part: Part) -> Piece:
+    def _code(self, data: bytes, part: Entity) -> Piece:
         text = data[part.start : part.end]
         digest = xxh3_64_intdigest(text)
         if digest not in self._functions:

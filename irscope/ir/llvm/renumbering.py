@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from operator import ne
 
 from irscope.ir.language import MASK, Language
-from irscope.ir.llvm.blocks import Block
+from irscope.ir.llvm.blocks import BlockText
 from irscope.ir.sequences import common_pairs
 from irscope.ir.wiring import split_names
 
@@ -22,9 +22,9 @@ def first_free_number(function: bytes) -> int:
 
 
 def renumber(
-    blocks: list[Block],
-    matches: dict[Block, Block],
-    replaced: list[Block],
+    blocks: list[BlockText],
+    matches: dict[BlockText, BlockText],
+    replaced: list[BlockText],
     free: Iterator[int],
     language: Language,
 ) -> None:
@@ -51,7 +51,10 @@ def _names_by_line(lines: list[bytes], language: Language) -> list[list[bytes]]:
 
 
 def _same_lines(
-    blocks: list[Block], matches: dict[Block, Block], replaced: list[Block], language: Language
+    blocks: list[BlockText],
+    matches: dict[BlockText, BlockText],
+    replaced: list[BlockText],
+    language: Language,
 ) -> Iterator[tuple[bytes, bytes, bool]]:
     """Each old line with the new one that it is, or (False) that it was edited into."""
     lines = {block: block.lines for block in [*blocks, *replaced]}
@@ -65,7 +68,7 @@ def _same_lines(
             del old_left[old, old_at], new_left[new, new_at]
             yield lines[old][old_at], lines[new][new_at], True
     for has_moved in (True, False):
-        waiting: dict[object, list[tuple[Block, int]]] = {}
+        waiting: dict[object, list[tuple[BlockText, int]]] = {}
         for place, shape in reversed(old_left.items()):
             waiting.setdefault(shape if has_moved else (place[0], _opcode(shape)), []).append(place)
         for (new, new_at), shape in list(new_left.items()):

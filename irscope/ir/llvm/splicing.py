@@ -5,7 +5,7 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from irscope.ir.library import Library
-from irscope.ir.llvm.blocks import Block, Loop, natural_loops, split_function, split_loop
+from irscope.ir.llvm.blocks import BlockText, Loop, natural_loops, split_function, split_loop
 from irscope.ir.llvm.renumbering import first_free_number, renumber
 from irscope.ir.node import Patched, Piece
 from irscope.ir.similarity import overlap
@@ -31,7 +31,7 @@ class LoopSplicer:
         self._visited: list[bytes] = []  # the header of each loop that was dumped, by its label
         # Most loop passes change nothing, so the function is taken apart only when one does.
         self._head = b""
-        self._blocks: list[Block] = []
+        self._blocks: list[BlockText] = []
         self._loops: list[Loop] = []
         self._free = count()
         self._stale: set[Loop] = set()  # may have changed where no dump showed it
@@ -72,7 +72,7 @@ class LoopSplicer:
         exits = {target for block in new.body for target in block.targets} - inside
         if any(label.isdigit() for label in (*exits, *(inside - {self._blocks[0].label}))):
             return None  # numbers do not last from one dump to the next
-        old, waiting = list[Block](), [new.body[0].label]
+        old, waiting = list[BlockText](), [new.body[0].label]
         while waiting:
             if (
                 (block := by_label.get(label := waiting.pop()))
@@ -118,12 +118,12 @@ class LoopSplicer:
             candidates, key=lambda old: (evidence(old), old.body[0].label == new.body[0].label)
         )
 
-    def _lines(self, blocks: list[Block]) -> frozenset[object]:
+    def _lines(self, blocks: list[BlockText]) -> frozenset[object]:
         """Each numbered by its repeats."""
         counts = self._tally(blocks).items()
         return frozenset([(line, nth) for line, times in counts for nth in range(times)])
 
-    def _tally(self, blocks: list[Block]) -> Counter[bytes]:
+    def _tally(self, blocks: list[BlockText]) -> Counter[bytes]:
         return Counter(chain.from_iterable(b.instructions(self._language) for b in blocks))
 
     def _replace(self, loop: Loop, new: Loop) -> None:
@@ -153,7 +153,7 @@ class LoopSplicer:
             other.exits = [block for block in other.exits if block not in gone]
         self._loops = [other for other in self._loops if other.body]
 
-    def _match(self, loop: Loop, new: Loop) -> dict[Block, Block]:
+    def _match(self, loop: Loop, new: Loop) -> dict[BlockText, BlockText]:
         """The old block that each new one is. An old one outside the body stays if none is."""
         lasting = {block.label: block for block in self._blocks if block.is_named}
         lasting[self._blocks[0].label] = self._blocks[0]
@@ -172,7 +172,7 @@ class LoopSplicer:
         taken = set(matches.values())
         labels = {block: block.label for block in lines}
 
-        def unlikeness(pair: tuple[Block, Block]) -> tuple[float, bool]:
+        def unlikeness(pair: tuple[BlockText, BlockText]) -> tuple[float, bool]:
             old, block = pair
             return -overlap(lines[old], lines[block]), labels[old] != labels[block]
 
@@ -191,7 +191,9 @@ class LoopSplicer:
                 taken.add(twin)
         return matches
 
-    def _continues(self, old: Block, new: Block, gained: Counter[bytes], loop: Loop) -> bool:
+    def _continues(
+        self, old: BlockText, new: BlockText, gained: Counter[bytes], loop: Loop
+    ) -> bool:
         """Whether this is the same preheader or exit, and not a block that was put next to it."""
         if old.is_named or new.is_named:
             return False
@@ -202,7 +204,7 @@ class LoopSplicer:
         lost = kept - (gained | Counter(lines))
         return lines[-1:] == [last] and 2 * lost.total() <= kept.total()
 
-    def _twin(self, new: Block, taken: set[Block]) -> Block | None:
+    def _twin(self, new: BlockText, taken: set[BlockText]) -> BlockText | None:
         lines = new.instructions(self._language)
         if len(lines) < _DISTINCTIVE_LINES:
             return None

@@ -25,7 +25,7 @@ _LINE_START = pcre.compile(rb"(?m)^(?=.)")
 _MODULE = re.compile(rb'module\b|"?builtin\.module')
 
 
-class Layout(NamedTuple):
+class DumpBounds(NamedTuple):
     op_start: int
     op_end: int  # before the line break
     aliases_end: int
@@ -36,7 +36,7 @@ def opens_region(line: bytes) -> bool:
     return line.endswith(b"{") or bool(_OPENS.search(line[-400:]))
 
 
-def layout(data: bytes) -> Layout | None:
+def layout(data: bytes) -> DumpBounds | None:
     """None if the text does not hold a whole op."""
     start = _skip_blanks(data, _skip_aliases(data, _skip_blanks(data, 0)))
     end = _op_end(data, start) if _OP_START.match(data, start) else None
@@ -45,9 +45,9 @@ def layout(data: bytes) -> Layout | None:
     aliases_end = _skip_aliases(data, end + 1)
     resources = _skip_blanks(data, aliases_end)
     if not data.startswith(b"{-#", resources):
-        return Layout(start, end, aliases_end, aliases_end)
+        return DumpBounds(start, end, aliases_end, aliases_end)
     close = data.find(b"\n#-}", resources)
-    return Layout(start, end, aliases_end, close + 4) if close >= 0 else None
+    return DumpBounds(start, end, aliases_end, close + 4) if close >= 0 else None
 
 
 def _op_end(data: bytes, start: int) -> int | None:
@@ -69,7 +69,7 @@ def _op_end(data: bytes, start: int) -> int | None:
     return int(whole.end()) if whole else closed
 
 
-def extent(data: bytes, parts: Layout) -> Extent:
+def extent(data: bytes, parts: DumpBounds) -> Extent:
     """The printer ends a top-level op with one more line break than a nested one."""
     end = _skip_blanks(data, parts.end)
     blanks = data.count(b"\n", parts.end, end)

@@ -10,7 +10,7 @@ from irscope.ir.language import Language, Outline, Outliner
 from irscope.ir.library import Library
 from irscope.ir.mlir import locations
 from irscope.ir.mlir.aliases import AliasTable
-from irscope.ir.mlir.layout import ALIAS, Layout, extent, layout, opens_region
+from irscope.ir.mlir.layout import ALIAS, DumpBounds, extent, layout, opens_region
 from irscope.ir.mlir.ops import MODULE, as_dumped_alone, dedented, identify, op_spans
 from irscope.ir.mlir.spellings import Spellings
 from irscope.ir.node import LOOSE, Container, Node, Piece, keyed
@@ -55,7 +55,7 @@ class MlirOutliner(Outliner):
         assert isinstance(state, Spellings)
         self._spellings.merge(state)
 
-    def _root(self, body: bytes, parts: Layout, aliases: AliasTable) -> Node:
+    def _root(self, body: bytes, parts: DumpBounds, aliases: AliasTable) -> Node:
         node = self._node(body, parts.op_start, parts.op_end, 0, MODULE, aliases)[0]
         resources = body[parts.aliases_end : parts.end].strip()
         if not resources:

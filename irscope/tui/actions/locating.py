@@ -4,9 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from irscope.analysis.focus import Focus, Location
-from irscope.progress import Checkpoint
-from irscope.timeline.timeline import Timeline
+from irscope.analysis.focus import Location
 from irscope.tui import completion
 from irscope.tui.browser import Browser
 from irscope.tui.prompt import Prompt

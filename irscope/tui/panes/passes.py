@@ -1,6 +1,6 @@
 """The pass list."""
 
-from irscope.analysis.ledger import Count
+from irscope.analysis.ledger import StepCount
 from irscope.analysis.search import Search
 from irscope.ir.node import Node, find, pieces
 from irscope.render.rows import stats_line
@@ -89,7 +89,7 @@ def _flags(state: State, entry: Entry) -> Line:
     return flags
 
 
-def _figures(state: State, entry: Entry, count: Count | None, peak: int, width: int) -> Line:
+def _figures(state: State, entry: Entry, count: StepCount | None, peak: int, width: int) -> Line:
     if count:
         text, role = delta_part(count)
         cell = f" {count.count:>{len(f'{peak:,}')},} "
@@ -105,7 +105,7 @@ def _figures(state: State, entry: Entry, count: Count | None, peak: int, width: 
     return [*stats_line(stats, brief=width < 44), (" ", "")]
 
 
-def _count(state: State, found: Search, entry: Entry) -> Count | None:
+def _count(state: State, found: Search, entry: Entry) -> StepCount | None:
     step = entry.step
     if not entry.is_child:
         return found.at(step)
@@ -126,4 +126,4 @@ def _count(state: State, found: Search, entry: Entry) -> Count | None:
         else (step.outcome.baseline, step.after.root)
     )
     before, after = (within(find(state.focus.narrow(root), entry.scope or ())) for root in roots)
-    return Count(step, after, after - before, is_explained=True)
+    return StepCount(step, after, after - before, is_explained=True)

@@ -12,7 +12,7 @@ from subprocess import DEVNULL
 from irscope.compiler.pipeline import spelled
 from irscope.compiler.process import POLL_SECONDS, Finished, Process
 from irscope.compiler.reduce.driver import Case, Driver
-from irscope.compiler.reduce.search import WORKERS, Search, Trial
+from irscope.compiler.reduce.search import WORKERS, PendingTest, Shrinker
 from irscope.compiler.scratch import Mirror, Scratch
 from irscope.compiler.spool import Spool
 from irscope.compiler.tool import QUICK_CRASH, Tool, complaint
@@ -73,7 +73,7 @@ class LlvmDriver(Driver):
             return [*self.flags, "-S", f"-passes={spelled('module', case.passes)}"]
         return [*self.flags, *(self.stops or ())[1:]]
 
-    def shrink(self, search: Search) -> None:
+    def shrink(self, search: Shrinker) -> None:
         search.activity = "llvm-reduce"
         scratch = Scratch()
         try:
@@ -81,7 +81,7 @@ class LlvmDriver(Driver):
         finally:
             scratch.remove()
 
-    def _reduce_in(self, folder: Path, scratch: Scratch, search: Search) -> None:
+    def _reduce_in(self, folder: Path, scratch: Scratch, search: Shrinker) -> None:
         (folder / "input.ll").write_bytes(encode(search.best.text))
         (folder / "ask.sh").write_text(_ASKING)
         os.mkfifo(folder / "questions")
@@ -98,7 +98,7 @@ class LlvmDriver(Driver):
                 cwd=scratch.path,
             ) as process,
         ):
-            asked: deque[tuple[str, Trial]] = deque()
+            asked: deque[tuple[str, PendingTest]] = deque()
             first = search.best
             while process.poll() is None:
                 search.checkpoint()
@@ -115,7 +115,7 @@ class LlvmDriver(Driver):
             raise IrscopeError(f"{self.reducer} failed: {complaint(said)[-400:]}")
 
 
-def _answer(folder: Path, asker: str, trial: Trial, search: Search) -> None:
+def _answer(folder: Path, asker: str, trial: PendingTest, search: Shrinker) -> None:
     is_kept = search.verdict(trial)
     if is_kept:
         search.best = min(trial.case, search.best, key=lambda c: (c.text.count("\n"), len(c.text)))

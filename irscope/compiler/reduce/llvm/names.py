@@ -40,7 +40,7 @@ def _leaves(text: str, anchors: tuple[str, ...]) -> Iterator[Planned]:
             yield Planned(part, "", anchors)
 
 
-class Names:
+class PassNames:
     def __init__(self, opt: Opt, pipeline: Sequence[Planned]) -> None:
         self._opt = opt
         self._pipeline = list(dict.fromkeys(pipeline))

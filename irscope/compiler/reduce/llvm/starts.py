@@ -10,7 +10,7 @@ from irscope.compiler.command import Command
 from irscope.compiler.process import Finished
 from irscope.compiler.reduce.driver import Case, Start, Starts
 from irscope.compiler.reduce.llvm.driver import LlvmDriver, run_confined
-from irscope.compiler.reduce.llvm.names import Names, printed_pipeline
+from irscope.compiler.reduce.llvm.names import PassNames, printed_pipeline
 from irscope.compiler.reduce.llvm.tools import find_llvm_tool
 from irscope.errors import IrscopeError
 from irscope.frontends.llvm.banners import LlvmBanner
@@ -118,7 +118,7 @@ def _opt(
         return Start(driver, Case(_text_before(origin), tuple(own)), [warning])
 
     own = printed_pipeline(opt, words) if words else []
-    names = Names(opt, own or printed_pipeline(opt, ["-O3"]))
+    names = PassNames(opt, own or printed_pipeline(opt, ["-O3"]))
     spellings = {title: names.of(title) for title in dict.fromkeys(step.name for step in rows)}
     fallback: Starts = [of_compile] if keeps_failure and own else []
     if nameless := next((step for step in rows if not spellings[step.name]), None):

@@ -11,9 +11,9 @@ from irscope.compiler.process import Finished
 from irscope.compiler.reduce.driver import Case, Driver
 from irscope.compiler.reduce.mlir import cuts
 from irscope.compiler.reduce.mlir.edits import Cut, StandIn
-from irscope.compiler.reduce.mlir.graph import Graph
+from irscope.compiler.reduce.mlir.graph import OpGraph
 from irscope.compiler.reduce.mlir.printer import printed, weight
-from irscope.compiler.reduce.search import Search
+from irscope.compiler.reduce.search import Shrinker
 from irscope.compiler.repro import quoted
 from irscope.compiler.spool import Spool
 from irscope.compiler.tool import Tool
@@ -51,7 +51,7 @@ class MlirDriver(Driver):
             tool, flags=tuple(f for f in tool.flags if not _PRINTING_FLAG.match(f))
         )
         self._root_op = root_op
-        self._read: tuple[str, Graph] | None = None
+        self._read: tuple[str, OpGraph] | None = None
 
     def run(self, case: Case, checkpoint: Checkpoint, *, to_search: bool = False) -> Finished:
         tool = self._as_dumped if to_search else self._tool
@@ -78,7 +78,7 @@ class MlirDriver(Driver):
         text = decode(finished.stdout.read()).strip("\n") + "\n"
         return case if finished.status else case._replace(text=text)
 
-    def shrink(self, search: Search) -> None:
+    def shrink(self, search: Shrinker) -> None:
         search.activity = "reading the program"
         try:
             while True:
@@ -91,7 +91,7 @@ class MlirDriver(Driver):
         except RecursionError:
             raise IrscopeError("this program's regions are nested too deeply to reduce") from None
 
-    def _drop_ops(self, search: Search) -> None:
+    def _drop_ops(self, search: Shrinker) -> None:
         """From the outside in, since dropping a function saves looking inside it."""
         depth = 1
         while level := (graph := self._graph(search)).at_depth(depth):
@@ -100,7 +100,7 @@ class MlirDriver(Driver):
             depth += 1
 
     def _cut(
-        self, search: Search, graph: Graph, offered: Sequence[Cut], ways: Sequence[StandIn]
+        self, search: Shrinker, graph: OpGraph, offered: Sequence[Cut], ways: Sequence[StandIn]
     ) -> None:
         start = search.best
         uncut = printed(graph, {}) if offered else ""
@@ -112,7 +112,7 @@ class MlirDriver(Driver):
 
         search.minimize(offered, ways, without)
 
-    def _graph(self, search: Search) -> Graph:
+    def _graph(self, search: Shrinker) -> OpGraph:
         """Through the compiler, which drops the aliases and blobs that are no longer used."""
         text = search.best.text
         if self._read is None or self._read[0] is not text:
@@ -121,5 +121,5 @@ class MlirDriver(Driver):
             finished = self._tool.replay(nothing, source, flags, None, search.checkpoint)
             if finished.status:
                 raise IrscopeError(f"{self.name} cannot print this program in the generic form")
-            self._read = text, Graph(decode(finished.stdout.read()))
+            self._read = text, OpGraph(decode(finished.stdout.read()))
         return self._read[1]

@@ -4,10 +4,10 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from irscope.compiler.reduce.mlir.graph import Definition
-from irscope.compiler.values.generic import Block, Op
+from irscope.compiler.values.generic import Op, OpBlock
 
 
-class Action(Enum):
+class CutKind(Enum):
     DROP = auto()  # an op, a block or a value
     UNWRAP = auto()  # a block takes the place of its op
     JOIN = auto()  # a block continues the one above it
@@ -20,8 +20,8 @@ class Action(Enum):
 
 
 class Edit(NamedTuple):
-    action: Action
-    target: Op | Block | Definition
+    action: CutKind
+    target: Op | OpBlock | Definition
     part: int | str = 0
 
 

@@ -5,7 +5,14 @@ from collections import ChainMap
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from irscope.compiler.values.generic import Block, Module, Op, Spelling, split_list, split_signature
+from irscope.compiler.values.generic import (
+    Module,
+    Op,
+    OpBlock,
+    Spelling,
+    split_list,
+    split_signature,
+)
 
 FUNCTION_TYPE = "function_type"
 SEGMENTS = "operandSegmentSizes"
@@ -19,7 +26,7 @@ _RESULT_FIRST = re.compile(r"(![\w.]+<)(.*) \((.*)\)>")
 class Definition:
     name: str
     type: str
-    block: Block
+    block: OpBlock
     position: int  # of its op in the block, and -1 for an argument
     op: Op | None
     index: int
@@ -51,7 +58,7 @@ def entries(dictionary: str) -> dict[str, str]:
     return {key: value for key, _, value in (part.partition(" = ") for part in parts)}
 
 
-class Graph:
+class OpGraph:
     def __init__(self, text: str) -> None:
         self.text = text
         body, mark, blobs = text.partition("\n{-#")
@@ -60,9 +67,9 @@ class Graph:
         self.aliases = self.module.lines[: self.root.first]
         self.blobs = mark + blobs
         self.ops = self.root.descendants()
-        self.place: dict[Op, tuple[Block, int]] = {}
-        self.entry: dict[Block, Block] = {}  # of its region
-        self.values: dict[Op | Block, list[Definition]] = {self.root: []}  # results or arguments
+        self.place: dict[Op, tuple[OpBlock, int]] = {}
+        self.entry: dict[OpBlock, OpBlock] = {}  # of its region
+        self.values: dict[Op | OpBlock, list[Definition]] = {self.root: []}  # results or arguments
         self.operands: dict[Op, list[Definition]] = {self.root: []}
         self._spellings: dict[Op, Spelling] = {}
         self._link(self.root, ChainMap())
@@ -100,7 +107,7 @@ class Graph:
         text = self.attributes(op).get(SEGMENTS, "") if self.says(op, SEGMENTS) else ""
         return list(map(int, re.findall(r"\d+", text.partition(":")[2])))
 
-    def terminator(self, block: Block) -> Op | None:
+    def terminator(self, block: OpBlock) -> Op | None:
         """Only the dialect knows, but few terminators have results, regions or a symbol."""
         if not block.ops or block.parent.name == "builtin.module":
             return None
@@ -130,7 +137,7 @@ class Graph:
                 self._link(op, names)
 
     def _define(
-        self, block: Block, position: int, op: Op | None, names: ChainMap[str, Definition]
+        self, block: OpBlock, position: int, op: Op | None, names: ChainMap[str, Definition]
     ) -> None:
         self.values[op or block] = defined = [
             Definition(value.name, value.type, block, position, op, index)

@@ -4,23 +4,23 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from itertools import accumulate, pairwise
 
-from irscope.compiler.reduce.mlir.edits import Action, Edit, StandIn
+from irscope.compiler.reduce.mlir.edits import CutKind, Edit, StandIn
 from irscope.compiler.reduce.mlir.graph import (
     FUNCTION_TYPE,
     SEGMENTS,
     Definition,
-    Graph,
+    OpGraph,
     Signature,
     entries,
 )
 from irscope.compiler.reduce.mlir.rewiring import HopelessError, Rewiring, fresh_name
-from irscope.compiler.values.generic import Block, Op, Value, split_list
+from irscope.compiler.values.generic import Op, OpBlock, Value, split_list
 
-_Parts = Mapping[Action, Collection[int | str]]
+_Parts = Mapping[CutKind, Collection[int | str]]
 _FLOATS = re.compile(r"[<x](?:b?f|tf)\d")
 
 
-def printed(graph: Graph, edits: Mapping[Edit, StandIn]) -> str | None:
+def printed(graph: OpGraph, edits: Mapping[Edit, StandIn]) -> str | None:
     """None if it could not be valid."""
     printer = _Printer(graph, Rewiring(graph, edits))
     try:
@@ -36,10 +36,10 @@ def weight(text: str) -> tuple[int, int]:
 
 
 class _Printer:
-    def __init__(self, graph: Graph, rewiring: Rewiring) -> None:
+    def __init__(self, graph: OpGraph, rewiring: Rewiring) -> None:
         self._graph, self._rewiring = graph, rewiring
         # A block stands for the values that must be made at its start, which are known last.
-        self._lines: list[str | Block] = []
+        self._lines: list[str | OpBlock] = []
 
     def lines(self) -> Iterable[str]:
         for line in self._lines:
@@ -51,7 +51,7 @@ class _Printer:
     def op(self, op: Op) -> None:
         graph, rewiring = self._graph, self._rewiring
         parts: _Parts = rewiring.parts.get(op, {})
-        dropped = parts.get(Action.DROP_OPERAND, ())
+        dropped = parts.get(CutKind.DROP_OPERAND, ())
         operands = [value for at, value in enumerate(graph.operands[op]) if at not in dropped]
         start = len(self._lines)
         self._lines.append("")
@@ -77,7 +77,7 @@ class _Printer:
         """Gives the line of its entry block's label."""
         rewiring, region = self._rewiring, op.regions[at]
         self._lines += ["}, {"] * bool(at)
-        if not region or at in parts.get(Action.EMPTY_REGION, ()):
+        if not region or at in parts.get(CutKind.EMPTY_REGION, ()):
             return None
         start, lost = len(self._lines), {block.label for block in region if block in rewiring.gone}
         kept = [block for block in region if block in rewiring.joined or block not in rewiring.gone]
@@ -90,7 +90,7 @@ class _Printer:
             self._body(block, without=block.ops[-1] if goes_on and block.ops else None)
         return start
 
-    def _body(self, block: Block, without: Op | None) -> None:
+    def _body(self, block: OpBlock, without: Op | None) -> None:
         self._lines.append(block)
         for op in block.ops:
             if inner := self._rewiring.unwrapped.get(op):
@@ -98,7 +98,7 @@ class _Printer:
             elif op is not without and op not in self._rewiring.gone:
                 self.op(op)
 
-    def _label(self, block: Block, more: Iterable[Value] = ()) -> str:
+    def _label(self, block: OpBlock, more: Iterable[Value] = ()) -> str:
         values: list[Definition | Value] = [*self._rewiring.remaining(block), *more]
         declared = ", ".join(f"{value.name}: {value.type}" for value in values)
         return f"{block.label or '^entry'}({declared}):"
@@ -117,18 +117,18 @@ class _Printer:
         graph = self._graph
         changes: dict[str, str | None] = {}
         if sizes := graph.segments(op):
-            dropped = parts.get(Action.DROP_OPERAND, ())
+            dropped = parts.get(CutKind.DROP_OPERAND, ())
             groups = (range(*ends) for ends in pairwise(accumulate(sizes, initial=0)))
             counts = (str(sum(at not in dropped for at in group)) for group in groups)
             changes[SEGMENTS] = f"array<i32: {', '.join(counts)}>"
         if signature := graph.signature(op):
             changes |= self._of_function(op, signature, parts)
-        for key in map(str, parts.get(Action.ZERO_ATTRIBUTE, ())):
+        for key in map(str, parts.get(CutKind.ZERO_ATTRIBUTE, ())):
             type_ = split_list(graph.attributes(op)[key].replace("> : ", ">, ", 1))[-1]
             changes[key] = f"dense<{'0.0' if _FLOATS.search(type_) else '0'}> : {type_}"
-        changes |= dict.fromkeys(map(str, parts.get(Action.DROP_ATTRIBUTE, ())))
+        changes |= dict.fromkeys(map(str, parts.get(CutKind.DROP_ATTRIBUTE, ())))
         _, _, properties, attributes = graph.spelling(op)
-        if signature and 0 in parts.get(Action.EMPTY_REGION, ()) and not signature.opening:
+        if signature and 0 in parts.get(CutKind.EMPTY_REGION, ()) and not signature.opening:
             added = {"sym_visibility": '"private"'}  # a declaration cannot be public
             if properties:
                 return _dictionary(entries(properties) | added, changes), attributes
@@ -139,7 +139,7 @@ class _Printer:
 
     def _of_function(self, op: Op, signature: Signature, parts: _Parts) -> dict[str, str]:
         graph, rewiring = self._graph, self._rewiring
-        lost, unreturned = parts.get(Action.DROP_INPUT, ()), parts.get(Action.DROP_RETURNED, ())
+        lost, unreturned = parts.get(CutKind.DROP_INPUT, ()), parts.get(CutKind.DROP_RETURNED, ())
         added = [value.type for value in rewiring.arguments.get(op, ())]
         inputs, results = _less(signature.inputs, lost), _less(signature.results, unreturned)
         old = graph.attributes(op)

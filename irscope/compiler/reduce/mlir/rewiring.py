@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from irscope.compiler.reduce.mlir.edits import Action, Edit, StandIn
-from irscope.compiler.reduce.mlir.graph import Definition, Graph
-from irscope.compiler.values.generic import Block, Op, Value
+from irscope.compiler.reduce.mlir.edits import CutKind, Edit, StandIn
+from irscope.compiler.reduce.mlir.graph import Definition, OpGraph
+from irscope.compiler.values.generic import Op, OpBlock, Value
 
-_Target = Op | Block | Definition
+_Target = Op | OpBlock | Definition
 
 
 class HopelessError(Exception):
@@ -15,16 +15,16 @@ class HopelessError(Exception):
 
 
 class Rewiring:
-    def __init__(self, graph: Graph, edits: Mapping[Edit, StandIn]) -> None:
+    def __init__(self, graph: OpGraph, edits: Mapping[Edit, StandIn]) -> None:
         self._graph = graph
         self.gone: dict[_Target, StandIn] = {}  # a block's ops stay if it is joined or unwrapped
-        self.joined: set[Block] = set()
-        self.unwrapped: dict[Op, Block] = {}
-        self.parts: dict[_Target, dict[Action, set[int | str]]] = {}
+        self.joined: set[OpBlock] = set()
+        self.unwrapped: dict[Op, OpBlock] = {}
+        self.parts: dict[_Target, dict[CutKind, set[int | str]]] = {}
         self.arguments: dict[Op, list[Value]] = defaultdict(list)  # that each function gains
-        self.sources: dict[Block, list[Definition]] = defaultdict(list)  # to make from nothing
+        self.sources: dict[OpBlock, list[Definition]] = defaultdict(list)  # to make from nothing
         self._names: dict[Definition, str] = {}
-        self._earliest: dict[Block, dict[str, Definition]] = {}
+        self._earliest: dict[OpBlock, dict[str, Definition]] = {}
         for edit, way in edits.items():
             self._record(edit, way)
         self._drop_users_of_lost_symbols()
@@ -37,20 +37,20 @@ class Rewiring:
             self._names[value] = self._stand_in(value)
         return self._names[value]
 
-    def remaining(self, owner: Op | Block) -> list[Definition]:
+    def remaining(self, owner: Op | OpBlock) -> list[Definition]:
         return [value for value in self._graph.values[owner] if value not in self.gone]
 
     def _record(self, edit: Edit, way: StandIn) -> None:
         action, target, part = edit
-        if action not in (Action.DROP, Action.JOIN, Action.UNWRAP):
+        if action not in (CutKind.DROP, CutKind.JOIN, CutKind.UNWRAP):
             self.parts.setdefault(target, defaultdict(set))[action].add(part)
             return
         self.gone[target] = way
         if isinstance(target, Definition):
             self.parts.setdefault(target.op or target.block.parent, defaultdict(set))
-        elif isinstance(target, Block) and action is Action.JOIN:
+        elif isinstance(target, OpBlock) and action is CutKind.JOIN:
             self.joined.add(target)
-        elif isinstance(target, Block) and action is Action.UNWRAP:
+        elif isinstance(target, OpBlock) and action is CutKind.UNWRAP:
             self.unwrapped[target.parent], self.gone[target.parent] = target, way
 
     def _drop_users_of_lost_symbols(self) -> None:
@@ -124,14 +124,14 @@ class Rewiring:
             block, position = graph.place[block.parent]
             limit = position - 1
 
-    def _earliest_in(self, block: Block) -> dict[str, Definition]:
+    def _earliest_in(self, block: OpBlock) -> dict[str, Definition]:
         if block not in self._earliest:
-            owners: list[Op | Block] = [block, *block.ops]
+            owners: list[Op | OpBlock] = [block, *block.ops]
             values = [value for owner in owners for value in self._graph.values[owner]]
             self._earliest[block] = {v.type: v for v in reversed(values) if self._way(v) is None}
         return self._earliest[block]
 
-    def _function_around(self, block: Block) -> Op:
+    def _function_around(self, block: OpBlock) -> Op:
         op: Op | None = block.parent
         while op and op is not self._graph.root:
             if self._graph.signature(op):

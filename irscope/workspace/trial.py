@@ -92,8 +92,7 @@ class Trial:
             if end == start or _shared(rest[::-1], slots[::-1]) < len(rest):
                 raise IrscopeError(f"{problem}, so no edit from there on can be tried")
             caveats.append(f"{problem}, so both runs end before it")
-            rows = tuple(run._rows_before(end)[0])
-            run = Trial(replace(run.timeline, steps=rows), run.slots[:end])
+            run = Trial(replace(run.timeline, steps=run._rows_of(end)), run.slots[:end])
             slots = slots[: -len(rest)]
         control = run.timeline
         if not run._repeats(start, tool, checkpoint):
@@ -128,7 +127,12 @@ class Trial:
             step.index, step.compile, step.planned_at = index, self.timeline.number, None
         return replace(self.timeline, steps=(*kept, *steps)), (*self.slots[:start], *later)
 
-    def _rows_before(self, start: int) -> tuple[list[Step], int]:
+    def _rows_of(self, count: int) -> tuple[Step, ...]:
+        """Of the input and the first so many passes."""
+        last = max((slot.step.index for slot in self.slots[:count] if slot.step), default=-1)
+        return tuple(s for s in self.timeline if s.index <= last or s.verdict is Status.INPUT)
+
+    def _rows_before(self, start: int) -> tuple[tuple[Step, ...], int]:
         """A failure stops the passes nested with it half-way, so all of those must run again."""
         slots, failure = self.slots, self.timeline.failure
         if failure:
@@ -143,9 +147,7 @@ class Trial:
             and slots[start].step is slots[start - 1].step
         ):
             start -= 1
-        last = max((slot.step.index for slot in slots[:start] if slot.step), default=-1)
-        rows = takewhile(lambda s: s.index <= last or s.verdict is Status.INPUT, self.timeline)
-        if not ((kept := list(rows)) and kept[-1].after.complete):
+        if not ((kept := self._rows_of(start)) and kept[-1].after.complete):
             raise IrscopeError(
                 "the whole program before that pass is not in these dumps; "
                 "add --input FILE, or let irscope run the compiler with `-- COMMAND`"

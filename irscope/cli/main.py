@@ -14,14 +14,11 @@ from irscope.errors import IrscopeError, describe
 
 BAD_INPUT = 2
 _SIGNALLED = 128
-_ALLOCATOR_HINT_BYTES = 8 << 20
 
 
 def main() -> NoReturn:
     # Timelines are millions of small objects with few cycles, and scanning them adds a tenth.
     gc.disable()
-    # Freeing one large block teaches glibc to reuse memory for dumps, not to map it anew for each.
-    bytes(_ALLOCATOR_HINT_BYTES)
     for number in (signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM):
         signal.signal(number, lambda caught, _frame: sys.exit(_SIGNALLED + caught))
     status = run(sys.argv[1:])

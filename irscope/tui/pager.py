@@ -112,7 +112,7 @@ class Pager:
         completes_excerpt = old is not None and old.spec == page.spec and old.stats is not None
         if rerun or completes_excerpt:
             view.go(cursor, top)
-        elif (page.failing and not same_pass) or not any(
+        elif (page.failing and not (same_pass and view.pinned)) or not any(
             view.reveal(place, cursor - top) for place in places
         ):
             self._go_to_start(page)

@@ -116,7 +116,7 @@ def pages(
             diff = replace(diff, old=diff.focus.narrow(step.before.root))
     listing = spec.layout.whole or page.is_listing
     scopes = [(scope_label(scope, diff.new, diff.old), s) for scope, s in each if any(s)]
-    if page.error and spec.is_own_diff:
+    if page.error and not spec.base:
         page = _at_failing_op(page, diff)
     document = lay_out(diff, spec.layout._replace(whole=listing), checkpoint)
     yield page._replace(

@@ -71,9 +71,9 @@ def test_work_done_in_a_child_gives_the_same_screens(tree, monkeypatch):
         with Headless(tree, size=(200, 12)) as browser:
             return [browser.submit(":", row) for row in ("15", "28")]
 
-    in_threads, children, fork = screens(), [], forked.Forked
+    in_threads, children, fork = screens(), [], forked._fork
     monkeypatch.setattr(forked, "_STALLING_BYTES", 60_000)
-    monkeypatch.setattr(forked, "Forked", lambda work: children.append(work) or fork(work))
+    monkeypatch.setattr(forked, "_fork", lambda *work: children.append(work) or fork(*work))
     assert screens() == in_threads
     assert children
 

@@ -1,11 +1,9 @@
 """The control-flow graph of a function, read from its text."""
 
 from bisect import bisect_right
-from collections.abc import Callable
 from operator import attrgetter
 from typing import NamedTuple
 
-from irscope import pcre
 from irscope.analysis.loops import natural_loops
 from irscope.bounded import BoundedCache
 from irscope.ir.flow import TextBlock
@@ -49,32 +47,17 @@ class Graph(NamedTuple):
         return at
 
 
-class _Syntax(NamedTuple):
-    blocks: Callable[[bytes], list[TextBlock]]
-    may_branch: pcre.Pattern
-
-
-_SYNTAXES = {
-    "MLIR": _Syntax(mlir.blocks, mlir.MAY_BRANCH),
-    "LLVM IR": _Syntax(llvm.blocks, llvm.MAY_BRANCH),
-    "machine IR": _Syntax(llvm.machine_blocks, llvm.MAY_BRANCH),
-}
+_READERS = {"MLIR": mlir.blocks, "LLVM IR": llvm.blocks, "machine IR": llvm.machine_blocks}
 # By blocks held, about 25 MB.
 _graphs = BoundedCache[int, Graph](50_000)
-
-
-def may_branch(piece: Piece) -> bool:
-    """One scan of the text, which rules out most pieces."""
-    syntax = _SYNTAXES.get(piece.language.name)
-    return bool(syntax and syntax.may_branch.search(piece.text.read()))
 
 
 def graph(piece: Piece) -> Graph:
     """It has no blocks if the piece has no body, or its language has no branches."""
     found = _graphs.get(piece.text.digest)
     if found is None:
-        syntax = _SYNTAXES.get(piece.language.name)
-        found = _resolved(syntax.blocks(piece.text.read()) if syntax else [])
+        blocks = _READERS.get(piece.language.name)
+        found = _resolved(blocks(piece.text.read()) if blocks else [])
         _graphs.put(piece.text.digest, found, 1 + len(found.blocks))
     return found
 

@@ -67,6 +67,7 @@ class Language(ABC):
     comment: str
     root_op: str
     symbol_use = b"@"  # what stands before the name of a function that is called
+    branching: bytes = rb"(*FAIL)"  # PCRE2; a function without a match has no branches
     locations_flag: str  # what makes a compiler print source locations
     # Ops that print under a shorter name.
     short_names: Mapping[str, str] = MappingProxyType({})

@@ -51,7 +51,7 @@ class Entry(NamedTuple):
         return Diff.of_step(self.step, self.narrowed(focus), raw=raw)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class PassList:
     entries: list[Entry] = field(default_factory=list)
     selected: int = 0

@@ -19,7 +19,7 @@ _NARROW_LIST = 35
 _STRIP_FROM_HEIGHT = 10
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Frame:
     lines: list[Line] = field(default_factory=list)
     body: range = range(0)  # the rows between the titles and the footer

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from irscope.analysis.blame import Credit, blame, credits_on
 from irscope.analysis.compare import Compared
 from irscope.analysis.diff import Diff
 from irscope.analysis.focus import Focus
@@ -15,14 +14,18 @@ from irscope.analysis.piece_diff import Stats
 from irscope.ir.node import Container, Piece, find
 from irscope.progress import Checkpoint
 from irscope.readers.messages import Severity
-from irscope.render.branches import BranchGutter, gutter_of
 from irscope.render.document import Code, Document, Place
+from irscope.render.gutters import gutter_of
 from irscope.render.layout import Layout, lay_out
 from irscope.render.names import Names
 from irscope.timeline.certainty import Claim, attribution
 from irscope.timeline.step import Status, Step, scope_label
 from irscope.timeline.timeline import Timeline
 from irscope.tui.entries import Entry
+
+if TYPE_CHECKING:
+    from irscope.analysis.blame import Credit
+    from irscope.render.branches import BranchGutter
 
 _FIRST_SCREEN_ROWS = 120
 # A diff of fewer lines than this is done before a first screen would be worth painting.
@@ -62,15 +65,15 @@ class Page(NamedTuple):
     is_listing: bool = False  # one program, not a diff
     ops: dict[str, int] | None = None
     scopes: Sequence[tuple[str, Stats]] = ()
-    credits: list[Credit] | None = None
+    credits: "list[Credit] | None" = None
     attribution: str = ""
     failing: Place | None = None  # the op that the error is about
     names: Names = Names(())  # of its scopes
-    branches: Mapping[Piece, BranchGutter | None] = MappingProxyType({})  # of its long functions
+    branches: Mapping[Piece, "BranchGutter | None"] = MappingProxyType({})  # of its long functions
     diff: Diff | None = None
     is_whole: bool = True  # or else the document is only the start
 
-    def branches_of(self, piece: Piece) -> BranchGutter | None:
+    def branches_of(self, piece: Piece) -> "BranchGutter | None":
         """A short function's take no time to find."""
         return self.branches.get(piece) if piece.line_count > _QUICK_LINES else gutter_of(piece)
 
@@ -133,7 +136,7 @@ def pages(
     )
 
 
-def _branches(document: Document) -> dict[Piece, BranchGutter | None]:
+def _branches(document: Document) -> dict[Piece, "BranchGutter | None"]:
     pairs = {block.section.diff.pair for block in document.blocks if isinstance(block, Code)}
     sides = (side for pair in pairs for side in (pair.side, document.split and pair.old) if side)
     return {s.piece: gutter_of(s.piece) for s in sides if s.piece.line_count > _QUICK_LINES}
@@ -212,13 +215,15 @@ def _notes(entry: Entry) -> list[str]:
 
 def _credits(
     timeline: Timeline, spec: PageSpec, diff: Diff, checkpoint: Checkpoint
-) -> list[Credit] | None:
+) -> "list[Credit] | None":
     if (
         not spec.blame
         or spec.entry.rewrite
         or (spec.base and spec.base.index > spec.entry.step.index)
     ):
         return None
+    from irscope.analysis.blame import blame, credits_on
+
     step, focus = spec.entry.step, spec.entry.narrowed(spec.focus)
     credits = blame(timeline, step, focus, checkpoint)
     return credits_on(diff.new, focus.narrow(step.after.root), credits, step)

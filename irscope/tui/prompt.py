@@ -11,7 +11,7 @@ _LONGEST = 10_000
 _WORD = re.compile(r"\W*\w*")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Prompt:
     label: str
     text: str

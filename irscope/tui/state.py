@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from irscope.workspace.trial import Trial
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Searching:
     query: Query = field(default_factory=lambda: Query(""))
     result: Search | None = None  # the last good one
@@ -42,7 +42,7 @@ class Searching:
         return self.result if self.result and self.result.ledger.timeline is timeline else None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class LabProgress:
     lab: Lab
     question: int = 0
@@ -50,7 +50,7 @@ class LabProgress:
     solved: bool = False
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SourceInfo:
     title: str = ""
     error: str = ""
@@ -59,7 +59,7 @@ class SourceInfo:
     pass_help: dict[str, PassHelp] = field(default_factory=dict)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class OtherRun:
     """What the timeline is compared with: the run before, a named one, or itself unedited."""
 
@@ -74,7 +74,7 @@ class OtherRun:
         return cls(timeline, is_named=True, is_shown=True)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Display:
     """The switches that keys set."""
 
@@ -88,7 +88,7 @@ class Display:
     shows_details: bool = False
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Dialog:
     """What lies over the panes, or takes the keys from them."""
 
@@ -98,7 +98,7 @@ class Dialog:
     history: dict[str, list[str]] = field(default_factory=dict)  # by the label of the prompt
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ToolResults:
     """What running the real tools on this timeline gave."""
 
@@ -106,7 +106,7 @@ class ToolResults:
     reduced: dict[tuple[Step | None, Step | None], Reduced] = field(default_factory=dict)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class State:
     theme: Theme
     focus: Focus

@@ -21,7 +21,7 @@ class Drag(NamedTuple):
         return range(first, last + 1)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Viewport:
     document: Document = field(default_factory=lambda: Document([]))
     top: int = 0

@@ -12,7 +12,7 @@ from irscope.ir.languages import language_of
 from irscope.ir.library import Library
 from irscope.render.arrows import LANES, Arrows, Edge
 from irscope.render.block_map import block_map
-from irscope.render.branches import gutter_of
+from irscope.render.gutters import gutter_of
 from irscope.render.text import line_width, plain
 from tests.flows import functions_in, llvm_module, output_of
 from tests.support import CASES

@@ -2,7 +2,6 @@
 
 import re
 
-from irscope import pcre
 from irscope.ir.flow import Jump, TextBlock
 
 _NAME = rb'[\w$.-]++|"[^"\n]*+"'
@@ -12,7 +11,6 @@ _TARGET = re.compile(rb'"[^"\n]*+"|;.*|\blabel %(' + _NAME + rb")")
 _MACHINE_LABEL = re.compile(rb"bb\.\d+")
 _MACHINE_TARGET = re.compile(rb"%(bb\.\d+)")
 _PHI = re.compile(rb" = (?:\w+ )*?(?:G_)?PHI ")
-MAY_BRANCH = pcre.compile(rb"label %|successors: ")
 
 
 def blocks(text: bytes) -> list[TextBlock]:

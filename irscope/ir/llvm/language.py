@@ -36,6 +36,7 @@ class _Llvm(Language):
     name = "LLVM IR"
     suffix = ".ll"
     comment = ";"
+    branching = rb"label %|successors: "
     root_op = MODULE
     locations_flag = "-g and -print-module-scope"
     after_all_flag = "-print-after-all"

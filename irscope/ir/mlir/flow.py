@@ -8,8 +8,6 @@ _TOKEN = pcre.compile(
     SKIP_STRINGS + rb"(?m)//.*+(*SKIP)(*F)|^ *+\}|^ *+\^[\w$.-]++(?:\(.*\))?:(?= *+(?://|$))"
     rb"|\^[\w$.-]++|\{(?= *+(?://|$))"
 )
-# Nothing branches to an entry block, and most regions have no other.
-MAY_BRANCH = pcre.compile(rb"\^(?!bb0[(:])")
 _ENTRY = b"^bb0"
 
 

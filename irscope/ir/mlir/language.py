@@ -29,6 +29,7 @@ class _Mlir(Language):
     name = "MLIR"
     suffix = ".mlir"
     comment = "//"
+    branching = rb"\^(?!bb0[(:])"  # nothing branches to an entry block
     root_op = MODULE
     short_names = MappingProxyType(
         {decode(full): decode(short) for short, full in _FULL_NAMES.items()}

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from irscope.analysis.lineage import region
 from irscope.analysis.pairing import HEAD, TAIL, Side, pair_pieces
 from irscope.progress import Checkpoint
 from irscope.render.document import Fold, Place, Row
@@ -44,6 +43,8 @@ def go_to_parent(browser: Browser) -> None:
 
 def _closing(side: Side, opening: Place) -> Place | None:
     """The line after the last that folding hides."""
+    from irscope.analysis.lineage import region
+
     if side.path[-1:] == (HEAD,):
         return opening._replace(path=(*side.scope, TAIL), line=0)
     last = max(region(side, opening.line)) if opening.line else side.piece.line_count - 1

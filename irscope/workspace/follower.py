@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from irscope.errors import Cancelled, IrscopeError
@@ -61,6 +62,7 @@ class Follower:
         outdated = 0  # runs in a row
         change: Snapshot | None = None
         watcher = Watcher(self._wake)
+        list_dumps = partial(self.source.list_dumps, checkpoint) if self.source.list_dumps else None
         is_command = bool(self.source.request.command)
         while not self._stopped:
             self._wake.clear()
@@ -69,7 +71,7 @@ class Follower:
             is_own = outdated >= _OUTDATED_RUNS
             cancelling = self._cancelling(Snapshot(self.source.urgent), checkpoint)
             snapshot, change = None if is_command else change, None
-            snapshot = snapshot or Snapshot([] if is_own else watched, self.source.list_dumps)
+            snapshot = snapshot or Snapshot([] if is_own else watched, list_dumps)
             try:
                 self._read(publish, cancelling)
             except Cancelled:

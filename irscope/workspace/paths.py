@@ -11,7 +11,7 @@ from irscope.forked import Child, on_other_core
 from irscope.frontends import registry
 from irscope.frontends.mlir.tree import TreeReader, is_tree
 from irscope.ir.constants import FileOpener
-from irscope.progress import Checkpoint, unattended
+from irscope.progress import Checkpoint
 from irscope.readers.compression import GZIP, XZ
 from irscope.readers.dump import Reading
 from irscope.readers.listing import Listing, list_folder
@@ -51,7 +51,7 @@ class PathSource(Source):
         self._listing: Listing | None = None  # one that is newer than the last reading
         self.list_dumps = self._list
 
-    def _list(self, path: str, checkpoint: Checkpoint = unattended) -> Listing:
+    def _list(self, checkpoint: Checkpoint, path: str) -> Listing:
         early, self._early_listing, self._listing = self._early_listing, None, None
         self._listing = early.result(checkpoint) if early else list_folder(path, checkpoint)
         return self._listing
@@ -84,7 +84,7 @@ class PathSource(Source):
             yield from self._read_log(checkpoint, previews)
 
     def _read_folder(self, checkpoint: Checkpoint, previews: bool) -> Iterator[Reading]:
-        listing = self._listing or self._list(self._path, checkpoint)
+        listing = self._listing or self._list(checkpoint, self._path)
         self._listing = self._log = None
         if not is_tree(listing):
             from irscope.frontends.folders import read_folder

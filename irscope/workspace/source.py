@@ -30,7 +30,7 @@ _SAMPLE_BYTES = 1 << 18
 
 class Source(ABC):
     # For a source that lists its folder to read it, and can use the listing that found a change.
-    list_dumps: Callable[[str], Listing] | None = None
+    list_dumps: Callable[[Checkpoint, str], Listing] | None = None
 
     def __init__(self, request: Request) -> None:
         self.request = request

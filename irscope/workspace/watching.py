@@ -17,6 +17,7 @@ _MOST_FOLDERS_WATCHED = 2000
 _POLL_SECONDS = 1.0
 _POLL_TIME_SHARE = 40
 _DELETING_SECONDS = 0.1
+_FILES_WORTH_WAITING_FOR = 300
 
 
 class Snapshot:
@@ -108,7 +109,8 @@ class Watcher:
         checked = time.monotonic()
         if since.folders != self._folders:
             self._listen(since.folders)
-            checked = -period  # for the time before the watch began
+            # One check covers the time before the watch began. Of a large tree, it can wait.
+            checked -= period - _POLL_SECONDS * (since.files > _FILES_WORTH_WAITING_FOR)
         # A folder that vanishes, or the system's limit on watches, leaves polling.
         with suppress(OSError, RuntimeError):
             for events in self._events:

@@ -194,6 +194,8 @@ class Benchmark:
             with tempfile.TemporaryDirectory(dir=self.folder) as trees:
                 by_hand = ["sh", "-c", tree, trees, *command]
                 against(f"`who -- {what}", who, "the compiler writing a tree", by_hand, 1.5, runs=1)
+
+    def rerunning(self):
         rerun = browser.after_compiler_exit(self.folder, COMPILER, CASES / "matmul.mlir", MATMUL)
         tried = browser.after_trial(self.folder, COMPILER)
         for what, seconds in (("`--watch`", rerun), ("trying `full-unroll`", tried)):
@@ -223,7 +225,7 @@ class Benchmark:
 
 GROUPS = [
     *("launching", "stepping", "searching", "diffing", "commands", "huge"),
-    *("following", "compiling", "rewriting", "reducing", "reporting"),
+    *("following", "compiling", "rerunning", "rewriting", "reducing", "reporting"),
 ]
 
 

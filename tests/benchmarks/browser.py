@@ -133,6 +133,7 @@ def after_trial(folder, compiler, runs=7):
     """From the exit of the compiler to the edited run being on screen, against the original."""
     (wrapper, stamp), times = _stamping(folder, compiler), []
     with Timed("demo", "--mlir-opt", wrapper) as terminal:
+        terminal.until(LIST_SHOWN)
         for _ in range(runs):
             for keys in (":4\r", "O", "\r"):
                 terminal.send(keys)

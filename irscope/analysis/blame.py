@@ -1,7 +1,7 @@
 """Names the pass that last changed each line, and the one that made its op."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -56,11 +56,11 @@ class Transition(NamedTuple):
     new: Container
 
 
-def transitions(timeline: Timeline, through: Step) -> list[Transition]:
-    """Every transition in the compile that `through` is part of, in order."""
+def transitions(steps: Iterable[Step], through: Step) -> list[Transition]:
+    """Those of the steps in the compile that `through` is part of, in order."""
     found = []
     previous: Container | None = None
-    for step in timeline:
+    for step in steps:
         if step.compile == through.compile:
             baseline, after = step.outcome.baseline, step.after.root
             found.append(
@@ -75,9 +75,8 @@ def blame(
     timeline: Timeline, step: Step, focus: Focus = EVERYTHING, checkpoint: Checkpoint = unattended
 ) -> list[Credit]:
     """One credit for each line of the program after `step`."""
-    timeline.read_all(checkpoint)
+    moves = transitions(timeline.read_through(step, checkpoint), step)
     root = focus.narrow(step.after.root)
-    moves = [m for m in transitions(timeline, step) if m.credit.step.index <= step.index]
     sides = [side._replace(path=focus.whole_path(side.path)) for side in _sides(root)]
     every = range(len(moves))
     if len(sides) > _PIECES_WORTH_A_FORK:

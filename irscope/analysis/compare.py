@@ -1,11 +1,11 @@
 """Aligns two runs and finds where they part ways and where they meet again."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, takewhile, zip_longest
 from operator import attrgetter
 from typing import NamedTuple
 
+from irscope import lazy_re
 from irscope.analysis.diff import Diff
 from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.ir.mlir.pass_options import parse_options
@@ -18,8 +18,7 @@ from irscope.readers.dump import Moment
 from irscope.timeline.step import Status, Step, scope_label
 from irscope.timeline.timeline import Timeline
 
-_NUMBER = re.compile(r"\d{4,}")
-_STOPPED = (Status.FAILED, Status.CRASHED)
+_NUMBER = lazy_re.compile(r"\d{4,}")
 
 
 class Compared(NamedTuple):
@@ -83,7 +82,7 @@ class Comparison(NamedTuple):
 
 
 def _stopped(steps: Iterable[Step | None]) -> Step | None:
-    return next((step for step in steps if step and step.verdict in _STOPPED), None)
+    return next((step for step in steps if step and step.has_stopped), None)
 
 
 def compare(
@@ -136,7 +135,7 @@ def _compared(
         old, new = first.after if first else old, second.after if second else new
         diff = Diff.between(old, new, focus) if old and new else None
         differs = diff is not None and _differs(diff, rows[-1] if rows else None)
-        stops = [step is not None and step.verdict in _STOPPED for step in (first, second)]
+        stops = [step is not None and step.has_stopped for step in (first, second)]
         differs = differs or stops[0] != stops[1]
         is_unknown = any(_is_unknown(step, has_parted=parted) for step in (first, second) if step)
         rows.append(Compared(first, second, diff, None if is_unknown and not differs else differs))

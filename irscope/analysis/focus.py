@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from irscope import lazy_re
 from irscope.errors import IrscopeError
 from irscope.ir.language import Language
 from irscope.ir.node import Container, Node, Piece, Scope, find, pieces
 from irscope.ir.store import NOTHING, Text
 from irscope.timeline.timeline import Timeline
 
-_SPEC = re.compile(r"(.+?):(\d+)(?::\d+)?")
-_IN_MESSAGE = re.compile(
+_SPEC = lazy_re.compile(r"(.+?):(\d+)(?::\d+)?")
+_IN_MESSAGE = lazy_re.compile(
     r'loc\((?:\w+[(\[]|"[^"]*"\()*"([^"]+)":(\d+):\d+'
     r'|^\s*([^\s:"]+):(\d+):\d+: (?:error|warning|note|remark)',
     re.MULTILINE,

@@ -1,12 +1,11 @@
 """A step's messages: as diagnostics, and as pieces that are shown and searched like IR."""
 
-import re
 from collections.abc import Iterator
 from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple
 
-from irscope import pcre
+from irscope import lazy_re, pcre
 from irscope.analysis.focus import EVERYTHING, Focus
 from irscope.analysis.ledger import Counted, Ledger
 from irscope.frontends.mlir.reports import UNPLACED
@@ -22,7 +21,7 @@ _CARET_LINE = rb"(?: *+\|)?[ \t~]*+\^[ ~]*+$"
 _HEADER = pcre.compile(
     rb"(?m)^(?:\S.*?: )??(?:fatal )?(error|warning|remark|note): (?!.*+\n" + _CARET_LINE + rb")"
 )
-_CARET = re.compile(rb"(?m)^" + _CARET_LINE)
+_CARET = lazy_re.compile(rb"(?m)^" + _CARET_LINE)
 
 
 class Level(StrEnum):

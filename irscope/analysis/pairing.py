@@ -1,9 +1,9 @@
 """Pairs the pieces of two programs."""
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from irscope import lazy_re
 from irscope.ir.node import Container, Node, Piece, Scope, find
 from irscope.ir.revised import revised_keys
 from irscope.ir.sequences import common_pairs
@@ -12,7 +12,7 @@ from irscope.ir.wiring import equivalent, shares_values
 
 # In a path, these stand for the first and last lines of a container.
 HEAD, TAIL = "{", "}"
-_SYMBOL = re.compile(rb"@[\w$.-]+")
+_SYMBOL = lazy_re.compile(rb"@[\w$.-]+")
 _RENAMED = 0.6
 _MOST_COMPARISONS = 400
 

@@ -5,19 +5,19 @@ from enum import StrEnum
 from itertools import islice
 from typing import NamedTuple
 
-from irscope import pcre
+from irscope import lazy_re, pcre
 from irscope.errors import IrscopeError
 from irscope.ir.store import decode, encode
 from irscope.progress import Checkpoint
 
-_ALIAS_OR_NAME = re.compile(
+_ALIAS_OR_NAME = lazy_re.compile(
     r"((?<![\w(])[#!][A-Za-z_][\w$-]*(?![\w.<])|(?<=\()#[A-Za-z_][\w$-]*(?![\w.<])|%[\w$-]+(?:#\d+)?)"
 )
 _ANY_NAME = r"%[\w$.-]+(?:#\d+)?"
 # An escape or a class, whose `^` is something else, or an anchor with no indentation after it.
-_LINE_START = re.compile(r"\\.|\[\^?\]?(?:\\.|[^]])*\]|\(\?<[=!]\^|(\^)(?! |\\s)")
-_CALL = re.compile(r"[\w @.=-]*\w\(")  # as in `tanh(`
-_REGEX_SYNTAX = re.compile(r"[][\\.^$*+?{}()|]")
+_LINE_START = lazy_re.compile(r"\\.|\[\^?\]?(?:\\.|[^]])*\]|\(\?<[=!]\^|(\^)(?! |\\s)")
+_CALL = lazy_re.compile(r"[\w @.=-]*\w\(")  # as in `tanh(`
+_REGEX_SYNTAX = lazy_re.compile(r"[][\\.^$*+?{}()|]")
 # PCRE2 limits the backtracking at each position, so a short stretch of text bounds one call.
 _STEP_BYTES = 512
 

@@ -1,10 +1,10 @@
 """Mends an alignment by dataflow, where ops of one text were reordered or a region was repeated."""
 
-import re
 from collections.abc import Container as Holder
 from collections.abc import Iterator, Sequence
 from itertools import chain, compress, count
 
+from irscope import lazy_re
 from irscope.analysis.alignment import Alignment
 from irscope.analysis.dataflow import Donor, Tracer, UseGraph
 from irscope.ir.language import MASK
@@ -12,7 +12,7 @@ from irscope.ir.sequences import common_pairs
 from irscope.ir.wiring import Wiring
 
 # A block, in the marks below, with no other inside, all of whose ops were also added.
-_REPEATED_BLOCK = re.compile(rb"\{a(?:a+o?|o)[{}]|\{a\}")
+_REPEATED_BLOCK = lazy_re.compile(rb"\{a(?:a+o?|o)[{}]|\{a\}")
 
 
 def realigned(old: Wiring, new: Wiring, first: Alignment, back: Sequence[int]) -> Alignment | None:

@@ -24,7 +24,7 @@ def run(invocation: Invocation) -> int:
         texts, chosen = decode(side.piece.text.read()).split("\n"), focus.lines(side.piece)
         for at in range(len(texts)) if chosen is None else chosen:
             lines.append((side.line + at, " " * side.indent + texts[at], side.piece.language))
-    invocation.report_problems(timeline)
+    invocation.report_problems(timeline, step)
     credited = {credits[at].step for at, *_ in lines if not credits[at].first_seen}
     invocation.report_doubts(credited)
     if invocation.options.json:

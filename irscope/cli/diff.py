@@ -47,12 +47,11 @@ def run(invocation: Invocation) -> int:
         facts = {"status": status, "messages": messages, "hunks": list(hunks(document))}
         output.json(stats._asdict() | facts)
         return 0
-    has_stopped = status in (Status.FAILED, Status.CRASHED)
-    nothing = "" if has_stopped else last.translation or _NOTHING.get(status, "no changes")
+    nothing = "" if last.has_stopped else last.translation or _NOTHING.get(status, "no changes")
     counts = stats_line(stats, words=True) or [(f" {nothing}", "muted")]
-    verdict = [(f" {status}", "error")] * has_stopped
+    verdict = [(f" {status}", "error")] * last.has_stopped
     output.lines([[(visible(title), "strong"), (" ", ""), *verdict, *counts]])
-    for said in messages if has_stopped else ():
+    for said in messages if last.has_stopped else ():
         output.lines([(visible(line), "error")] for line in said.split("\n")[:_MESSAGE_LINES])
     if any(stats) or diff.is_picked:
         legend = PrintedLegend(invocation.timeline.library.aliases)
@@ -61,8 +60,8 @@ def run(invocation: Invocation) -> int:
 
 
 def _status_of_range(last: Step, stats: Stats) -> Status:
-    if last.verdict in (Status.FAILED, Status.CRASHED):
-        return last.verdict
+    if last.has_stopped:
+        return last.status
     if any(stats):
         return Status.CHANGED
     return Status.UNKNOWN if last.outcome.unknown_result else Status.UNCHANGED

@@ -50,6 +50,14 @@ class Invocation:
             return Query(".", Mode.REGEX)
         return Query(text, Mode(self.options.mode), self.options.any_names)
 
+    @cached_property
+    def grep(self) -> Query | None:
+        """What --grep asks for, as it was typed."""
+        options = self.options
+        if options.grep == "":
+            raise IrscopeError("the query is empty")
+        return Query(options.grep, Mode(options.mode), options.any_names) if options.grep else None
+
     def request(self, paths: tuple[str, ...], command: tuple[str, ...]) -> Request:
         if bool(paths) == bool(command):
             raise IrscopeError(
@@ -87,9 +95,10 @@ class Invocation:
         self.asked_focus = self.asked_focus.check(timeline)
         return timeline
 
-    def report_problems(self, timeline: Timeline) -> None:
-        """For commands that read every dump."""
-        problems = list(dict.fromkeys(problem for step in timeline for problem in step.problems))
+    def report_problems(self, timeline: Timeline, through: Step | None = None) -> None:
+        """For commands that read every dump, or every one up to a row."""
+        read = timeline.read_through(through) if through else timeline
+        problems = list(dict.fromkeys(problem for step in read for problem in step.problems))
         for problem in problems[:_MOST_NOTICES]:
             self.output.note(problem)
         if problems and not any(

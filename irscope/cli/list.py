@@ -82,8 +82,6 @@ def _json(step: Step, status: Status, stats: Stats | None) -> dict[str, object]:
 
 
 def _cells(step: Step, status: Status, stats: Stats | None) -> list[Line]:
-    scopes = step.scopes
-    where = step.scope_label(scopes[0]) if len(scopes) == 1 else plural(len(scopes), "scope")
     extras = [duration(step.seconds)] if step.seconds is not None else []
     extras += [step.nesting] * bool(step.nesting)
     extras += ["has messages"] * bool(step.messages) + [
@@ -93,7 +91,7 @@ def _cells(step: Step, status: Status, stats: Stats | None) -> list[Line]:
         [(str(step.index), "muted")],
         [(pass_name(step), "muted" if status is Status.UNCHANGED else "")],
         [(status.value, STATUS_SIGNS[status][1])],
-        [(visible(where), "muted")],
+        [(visible(step.where), "muted")],
         [
             (text.lstrip() if at == 0 else text, role)
             for at, (text, role) in enumerate(stats_line(stats or Stats()))

@@ -22,14 +22,11 @@ _Said = tuple[Step, Diagnostic]
 
 
 def run(invocation: Invocation) -> int:
-    options, output = invocation.options, invocation.output
-    if options.grep == "":
-        raise IrscopeError("the query is empty")
+    options, output, query = invocation.options, invocation.output, invocation.grep
     if options.loc:
         raise IrscopeError("messages takes no --loc; use --grep FILE:LINE")
     timeline = invocation.timeline
     steps = timeline.steps if options.step is None else [timeline.find(options.step)]
-    query = Query(options.grep, Mode(options.mode), options.any_names) if options.grep else None
     found = matching(invocation, steps, query)
     if options.step is not None:
         found = [(step, said) for step, said in found if said.is_placed]

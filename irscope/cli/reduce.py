@@ -1,6 +1,5 @@
 """irscope reduce"""
 
-from irscope.analysis.query import Mode, Query
 from irscope.cli.invocation import Invocation, row_json
 from irscope.compiler.reduce import (
     DEFAULT_SECONDS,
@@ -24,8 +23,8 @@ def run(invocation: Invocation) -> int:
     if options.loc:
         raise IrscopeError("a reproducer needs whole functions, so it takes no --loc")
     goal: Goal = Failure()
-    if options.grep is not None:
-        goal = Introduces(Query(options.grep, Mode(options.mode), options.any_names))
+    if invocation.grep:
+        goal = Introduces(invocation.grep)
     elif options.test is not None:
         goal = ShellTest(options.test)
     first, last = invocation.timeline.span(options.step)

@@ -13,8 +13,6 @@ def run(invocation: Invocation) -> int:
     options, output = invocation.options, invocation.output
     if options.json:
         raise IrscopeError("report has no --json; it writes Markdown, or a page with --html FILE")
-    if options.grep == "":
-        raise IrscopeError("the query is empty")
     if options.html is None:
         output.encoded([report_markdown(_subject(invocation), invocation.checkpoint).encode()])
         return 0
@@ -36,7 +34,7 @@ def run(invocation: Invocation) -> int:
 
 def _subject(invocation: Invocation) -> Subject:
     options, checkpoint = invocation.options, invocation.checkpoint
-    query = invocation.query(options.grep) if options.grep else None
+    query = invocation.grep and invocation.query(invocation.grep.text)
     timeline, focus = invocation.timeline, invocation.focus
     first, last = (None, None) if options.step is None else timeline.span(options.step)
     found = search(Ledger(timeline, focus, checkpoint), query, checkpoint) if query else None

@@ -6,7 +6,7 @@ from functools import cache
 
 from irscope.analysis.diff import Diff
 from irscope.analysis.ledger import Ledger
-from irscope.analysis.query import Matcher, Mode, Query
+from irscope.analysis.query import Matcher, Query
 from irscope.analysis.search import search
 from irscope.cli.invocation import Invocation
 from irscope.cli.legend import PrintedLegend
@@ -27,14 +27,12 @@ _Count = Callable[[Container], int]
 
 
 def run(invocation: Invocation) -> int:
-    options, output = invocation.options, invocation.output
-    if options.grep == "":
-        raise IrscopeError("the query is empty")
+    options, output, query = invocation.options, invocation.output, invocation.grep
     if options.loc:
         raise IrscopeError("rewrites are replayed without locations, so they take no --loc")
     timeline, narrow = invocation.timeline, invocation.focus.narrow
     step = timeline.find(options.step)
-    count = _counter(invocation) if options.grep else None
+    count = _counter(invocation, query) if query else None
     tool = invocation.source.tool("replaying a pass")
     seconds = options.timeout or RUN_SECONDS
     finder = Finder(step, tool, timeline.library, invocation.checkpoint, seconds)
@@ -61,9 +59,8 @@ def run(invocation: Invocation) -> int:
     return 0
 
 
-def _counter(invocation: Invocation) -> _Count:
-    options, timeline, focus = invocation.options, invocation.timeline, invocation.focus
-    query = Query(options.grep, Mode(options.mode), options.any_names)
+def _counter(invocation: Invocation, query: Query) -> _Count:
+    timeline, focus = invocation.timeline, invocation.focus
     matcher: Matcher = search(
         Ledger(timeline, focus, invocation.checkpoint), query, invocation.checkpoint
     ).matcher

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import groupby
 
-from irscope import pcre
+from irscope import lazy_re, pcre
 from irscope.frontends import xdsl
 from irscope.frontends.mlir import banners as mlir_banners
 from irscope.frontends.mlir.observer import observe as observe_mlir
@@ -18,7 +18,7 @@ from irscope.readers.dump import Banner, Reading
 from irscope.timeline.observation import Caveat, Evidence, Observation
 
 HINT = pcre.compile(rb"IR (?:Dump|Pass|Deleted|after)")
-TORN = re.compile(rb'^[^"\n]*// -----// IR Dump', re.MULTILINE)
+TORN = lazy_re.compile(rb'^[^"\n]*// -----// IR Dump', re.MULTILINE)
 TORN_NOTICE = (
     "threads wrote over each other's dumps, which cannot be repaired; "
     "rerun with --mlir-disable-threading"
@@ -28,7 +28,7 @@ _SHREDDED = (
     "-C codegen-units=1 for rustc, -j1 for a build, and for XLA --xla_dump_to instead"
 )
 _LLVM_STARTS = (b"; *** IR ", b"*** IR ", b"# *** IR ")
-_START = re.compile(
+_START = lazy_re.compile(
     rb"(?P<mlir>// (?:-----//|\*\*\*) IR Dump)|(?P<llvm>(?:[;#] )?\*\*\* IR )"
     rb"|(?P<xdsl>IR after \S+.*:$)"
 )

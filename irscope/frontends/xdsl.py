@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from irscope import lazy_re
 from irscope.ir.mlir.language import MLIR
 from irscope.ir.store import decode, encode
 from irscope.readers.dump import Banner, Body, Dump, Moment, Reading
@@ -10,9 +11,9 @@ from irscope.readers.messages import Message, message
 from irscope.timeline.observation import Evidence, Observation
 
 _LAST = "(last pass)"
-_BANNER = re.compile(rb"IR after ([\w.-]+)( \(failed\))?:\n")
-_UNBANNERED = re.compile(rb'(?<!:\n)^(?="?builtin\.module\b)', re.MULTILINE)
-_OPTIONS = re.compile(r"\{.*?\}")
+_BANNER = lazy_re.compile(rb"IR after ([\w.-]+)( \(failed\))?:\n")
+_UNBANNERED = lazy_re.compile(rb'(?<!:\n)^(?="?builtin\.module\b)', re.MULTILINE)
+_OPTIONS = lazy_re.compile(r"\{.*?\}")
 
 
 class XdslBanner(Banner):

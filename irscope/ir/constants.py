@@ -1,20 +1,19 @@
 """Large constants fold to their size and a hash as they are read; their bytes stay in the file."""
 
-import re
 from collections.abc import Callable, Iterator
 from io import BufferedIOBase
 from typing import NamedTuple
 
 from xxhash import xxh3_64
 
-from irscope import pcre
+from irscope import lazy_re, pcre
 from irscope.errors import IrscopeError
 from irscope.limits import MIB
 
 Opener = Callable[[], BufferedIOBase]
 
-FOLDED = re.compile("⟨[^⟩,]+, ([0-9a-f]{12})⟩")
-_FOLDED_BYTES = re.compile(r"⟨[\w. ]+, ([0-9a-f]{12})⟩".encode())
+FOLDED = lazy_re.compile("⟨[^⟩,]+, ([0-9a-f]{12})⟩")
+_FOLDED_BYTES = lazy_re.compile(r"⟨[\w. ]+, ([0-9a-f]{12})⟩".encode())
 # Apart, each search starts with rare bytes, which PCRE2 scans for with SIMD.
 _LIST = pcre.compile(rb'<\[(?<=dense<\[)(?=[^>"\n]{1023})')
 # rustc adds a library's bitcode to its module with `.ascii`.

@@ -1,18 +1,17 @@
 """Every language that a file may be written in. All but MLIR are imported only when met."""
 
-import re
-
+from irscope import lazy_re
 from irscope.ir.language import Language
 from irscope.ir.mlir.language import MLIR
 
 SUFFIXES = (".mlir", ".ll", ".hlo")
-_LLVM_START = re.compile(
+_LLVM_START = lazy_re.compile(
     rb"; ModuleID = |(?:\s*;.*\n)*+\s*(?:source_filename|target |define |declare |module asm "
     rb"|attributes #|[@$]\S+ = |%.* = type )"
 )
 _COMMENTS = rb"(?:\s*//.*\n)*+\s*"
-_HLO_START = re.compile(_COMMENTS + rb"HloModule ")
-_ASSEMBLY_START = re.compile(_COMMENTS + rb"\.(?:version|amdgcn_target|text)\b")
+_HLO_START = lazy_re.compile(_COMMENTS + rb"HloModule ")
+_ASSEMBLY_START = lazy_re.compile(_COMMENTS + rb"\.(?:version|amdgcn_target|text)\b")
 
 
 def language_of(text: bytes) -> Language:

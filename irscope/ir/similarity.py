@@ -1,7 +1,6 @@
 """How alike two nodes are, for telling apart ops that share a name."""
 
-import re
-
+from irscope import lazy_re
 from irscope.bounded import BoundedCache
 from irscope.ir.language import Language
 from irscope.ir.node import Container, Node, Piece, pieces
@@ -9,7 +8,7 @@ from irscope.ir.wiring import masked
 from irscope.limits import MIB
 
 _SAMPLE_BYTES = 200_000
-_WORD = re.compile(rb"[\w.]+")
+_WORD = lazy_re.compile(rb"[\w.]+")
 
 _Features = tuple[frozenset[int], frozenset[int]]
 

@@ -1,7 +1,6 @@
 """Text stored once by content, in memory up to a budget and in a nameless temporary file beyond."""
 
 import os
-import tempfile
 import weakref
 from typing import Protocol
 
@@ -25,6 +24,8 @@ class _Overflow:
     """The temporary file. It has no name, so it vanishes however the process ends."""
 
     def __init__(self) -> None:
+        import tempfile  # slow to import, and few sources need it
+
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as its texts
         self._lock = Lock()
         weakref.finalize(self, self._file.close)
@@ -85,6 +86,12 @@ class Store:
         if known is not None:
             return known
         return self._texts.setdefault(digest, Text(digest, len(data), self._hold(data)))
+
+    def adopt(self, other: Text) -> Text:
+        """A copy of another store's text."""
+        return self._texts.get(other.digest) or self._texts.setdefault(
+            other.digest, Text(other.digest, other.size, self._hold(other.read()))
+        )
 
     def _hold(self, data: bytes) -> Held:
         # A forked child shares the file's offset with its parent, so it never writes there.

@@ -33,9 +33,9 @@ def _in_parent(name: str) -> object:
     raise pickle.UnpicklingError(f"only `Transport.receive` knows the {name}")
 
 
-def _copied(library: Library, size: int, held: Held) -> Text:
+def _copied(library: Library, digest: int, size: int, held: Held) -> Text:
     """Copied, since one text that outlived its run would keep all the shared memory alive."""
-    return library.store.intern(Text(0, size, held).read())
+    return library.store.adopt(Text(digest, size, held))
 
 
 class Transport:
@@ -49,7 +49,7 @@ class Transport:
         library = self.library
 
         def text(it: Text) -> Any:
-            return _copied, (library, it.size, it.held)
+            return _copied, (library, it.digest, it.size, it.held)
 
         def piece(it: Piece) -> Any:
             return Library.piece_of, (library, it.language, it.op, it.symbol, it.text, it.located)

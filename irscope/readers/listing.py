@@ -1,7 +1,6 @@
 """Lists the files of a dump folder with their first lines, as plain data."""
 
 import os
-import re
 import stat
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
@@ -9,14 +8,14 @@ from itertools import chain, groupby
 from operator import add, itemgetter
 from typing import NamedTuple
 
-from irscope import limits
+from irscope import lazy_re, limits
 from irscope.errors import IrscopeError
 from irscope.forked import map_on_both_cores
 from irscope.ir.languages import SUFFIXES
 from irscope.progress import Checkpoint, unattended
 from irscope.readers.lines import check_dump_count
 
-_COUNTERS = re.compile(r"(?:\d+_)+")
+_COUNTERS = lazy_re.compile(r"(?:\d+_)+")
 _HEAD_BYTES = 512
 NOT_A_DUMP = "not a dump file"
 # With the small memos of reading, the second core saves a seventh of `who` on a large tree.

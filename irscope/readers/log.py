@@ -1,7 +1,6 @@
 """Reads a log in one pass, and can go on reading as it grows."""
 
 import os
-import sys
 import weakref
 import zlib
 from functools import partial
@@ -28,9 +27,16 @@ def _unpacked(opener: Opener) -> BufferedIOBase:
     return compression.decompressed(opener())
 
 
+class _Skimmer(LogParser):
+    """A part begins in the middle of a dump. Taking that for messages is a quarter more work."""
+
+    def _say(self, text: bytes) -> None:
+        pass
+
+
 def _outline_part(opener: Opener, banners: Banners, part: int, bodies: Bodies) -> None:
     """The dumps that begin in one part. The reader keeps track of constants and messages."""
-    feed, parser = LineFeed(Constants(), opener), LogParser("", bodies, banners, sys.maxsize)
+    feed, parser = LineFeed(Constants(), opener), _Skimmer("", bodies, banners)
     with opener() as file:
         file.seek(part * ahead.PART_BYTES)
         while file.tell() < (part + 1) * ahead.PART_BYTES and (

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from copy import copy
 from typing import Protocol
 
-from irscope import limits, pcre
+from irscope import lazy_re, limits, pcre
 from irscope.errors import IrscopeError
 from irscope.ir.store import Store
 from irscope.readers.bodies import Bodies
@@ -14,7 +14,7 @@ from irscope.readers.lines import check_dump_count, check_dump_size
 from irscope.readers.messages import Message, message
 from irscope.readers.prefixes import prefix_of
 
-_FENCE = re.compile(rb"^(?:```|~~~)\w*$", re.MULTILINE)
+_FENCE = lazy_re.compile(rb"^(?:```|~~~)\w*$", re.MULTILINE)
 _LONGEST_BANNER = limits.MIB
 _LARGE_DUMP_BYTES = 8 * limits.MIB
 _AHEAD = 1 << 16

@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 from typing import NamedTuple
 
-from irscope import pcre
+from irscope import lazy_re, pcre
 from irscope.ir.store import Store, Text, decode
 
 
@@ -25,7 +25,7 @@ _SIGNS = (
     (Severity.ERROR, pcre.compile(rb"(?m)(?<=^|: )error: ")),
     (Severity.WARNING, pcre.compile(rb"(?m)(?<=^|: )warning: ")),
 )
-_DEBUG_HINT = re.compile(r"-debug-only=[\w,-]+")
+_DEBUG_HINT = lazy_re.compile(r"-debug-only=[\w,-]+")
 _HEADLINE_LENGTH = 600
 
 

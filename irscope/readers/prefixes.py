@@ -7,15 +7,17 @@ change from line to line, and all the rest says whose line it is.
 import re
 from typing import NamedTuple
 
+from irscope import lazy_re
+
 _DATE = rb"\d{4}[-/]\d\d[-/]\d\d[T _]|(?:[A-Z][a-z]{2},? +){1,2}\d+ (?:\d{4} )?|[IWE]\d{4} "
 _CLOCK = (
     rb"(?:" + _DATE + rb")?\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?: [AP]M)?(?![\d:]*\d)"
     rb"|(?<![\w.])\d+\.\d+(?![.\d])|\d{9,}"
 )
-_FIELD = re.compile(rb"(?P<clock>" + _CLOCK + rb")|(?P<number>\d+)|(?P<gap>[ \t]+)|[^\d \t]")
-_DUMP_START = re.compile(rb'$|[#!]\w|; |module\b|"?[a-z_]\w*\.\w|de(?:fine|clare) |# Machine')
-_INDENTED_DUMP = re.compile(rb"([ \t]+)(?:#\w+ = |module\b|\w+\.func |; ModuleID|define )")
-_STRAY_IR = re.compile(rb"%\w|[a-z.(]\Z")  # the start of a line that a banner cut short
+_FIELD = lazy_re.compile(rb"(?P<clock>" + _CLOCK + rb")|(?P<number>\d+)|(?P<gap>[ \t]+)|[^\d \t]")
+_DUMP_START = lazy_re.compile(rb'$|[#!]\w|; |module\b|"?[a-z_]\w*\.\w|de(?:fine|clare) |# Machine')
+_INDENTED_DUMP = lazy_re.compile(rb"([ \t]+)(?:#\w+ = |module\b|\w+\.func |; ModuleID|define )")
+_STRAY_IR = lazy_re.compile(rb"%\w|[a-z.(]\Z")  # the start of a line that a banner cut short
 _LINES_COUNTED = 6
 _LINES_AHEAD = 200
 

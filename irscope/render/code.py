@@ -1,9 +1,9 @@
 """One line of IR, highlighted, with what changed in it emphasised."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from irscope import lazy_re
 from irscope.ir.language import Language
 from irscope.ir.lexer import tokens
 from irscope.ir.library import AliasNames
@@ -12,13 +12,13 @@ from irscope.ir.store import decode, encode
 from irscope.ir.wiring import name_spans
 from irscope.render.text import Line, Mark, marked, visible
 
-_WORD = re.compile(r"[%^][\w$.#-]+|\d+(?=x)|(?<=\d)x|\w+|\S")
-VALUE_NAME = re.compile(r"(%[\w$.#-]+)")
+_WORD = lazy_re.compile(r"[%^][\w$.#-]+|\d+(?=x)|(?<=\d)x|\w+|\S")
+VALUE_NAME = lazy_re.compile(r"(%[\w$.#-]+)")
 _MOST_WORDS = 6000
 LONGEST_HIGHLIGHTED = 20_000  # by commands, which print whole lines
 # A shorter value says more than its alias would.
 _SHORTEST_ALIASED = 56
-_VALUE_START = re.compile(r"[#!][\w.]+<|affine_\w+<|distinct\[|dense<")
+_VALUE_START = lazy_re.compile(r"[#!][\w.]+<|affine_\w+<|distinct\[|dense<")
 
 
 def highlighted(text: str, language: Language, marks: Iterable[Mark] = (), base: str = "") -> Line:

@@ -1,14 +1,14 @@
 """Fits a long line into a few rows, so that what changed or matched in it stays in sight."""
 
-import re
 from collections.abc import Iterator
 from itertools import accumulate, groupby, pairwise
 
+from irscope import lazy_re
 from irscope.render.text import Line, crop, line_width, plain, width
 
 _Stretch = tuple[int, int]
-_PUNCTUATION = re.compile(r'"(?:[^"\\]|\\.)*"|->|[<>]=|, |[<{\[(]|[)\]}>]')
-_RESULT = re.compile(r" (?:->|to) (?!\()")
+_PUNCTUATION = lazy_re.compile(r'"(?:[^"\\]|\\.)*"|->|[<>]=|, |[<{\[(]|[)\]}>]')
+_RESULT = lazy_re.compile(r" (?:->|to) (?!\()")
 # Folding less than this hides more than it gains.
 _LEAST_FOLDED = 8
 # What is left of the text between two changes, if brackets give nothing more to fold.

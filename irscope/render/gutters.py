@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 from irscope import pcre
@@ -13,12 +14,13 @@ if TYPE_CHECKING:
 
 # By lines held. The tuple tells a piece with no branches from one that is not known.
 _gutters: BoundedCache[int, tuple[BranchGutter | None]] = BoundedCache(300_000)
+_compiled = cache(pcre.compile)
 
 
 def gutter_of(piece: Piece) -> BranchGutter | None:
     known = _gutters.get(piece.text.digest)
     if known is None:
-        may_branch = pcre.compile(piece.language.branching).search(piece.text.read())
+        may_branch = _compiled(piece.language.branching).search(piece.text.read())
         known = (_drawn(piece) if may_branch else None,)
         _gutters.put(piece.text.digest, known, piece.line_count if known[0] else 4)
     return known[0]

@@ -1,14 +1,14 @@
 """Shortens the names in a list so that each stays recognisable, and no two read the same."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from os.path import commonprefix
 
+from irscope import lazy_re
 from irscope.render.text import crop, plain, visible, width
 
-_WORD_START = re.compile(r"(?<=[-_. <:›])(?=[^-_. :›])|(?<=[a-z])(?=[A-Z])")
+_WORD_START = lazy_re.compile(r"(?<=[-_. <:›])(?=[^-_. :›])|(?<=[a-z])(?=[A-Z])")
 
 
 class Names:

@@ -1,8 +1,8 @@
 """Paints the rows of a document."""
 
-import re
 from typing import NamedTuple
 
+from irscope import lazy_re
 from irscope.analysis.pairing import Side
 from irscope.analysis.piece_diff import Kind, Stats
 from irscope.analysis.query import Matcher
@@ -18,7 +18,7 @@ LONG_LINE = 6000
 _LONGEST_SEARCHED = 1 << 20
 _LEAD = 200
 _SAME, _EDITED = Kind.SAME, Kind.EDITED  # looking up a member of an enum is slow
-_DIAGNOSTIC = re.compile(r"\b(?:(error|warning)|note|remark):")
+_DIAGNOSTIC = lazy_re.compile(r"\b(?:(error|warning)|note|remark):")
 _SIGNS = {
     Kind.SAME: (" ", "", ""),
     Kind.REMOVED: ("-", "removed", "removed_line"),

@@ -4,17 +4,19 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 
+from irscope import lazy_re
+
 # Text and its theme roles, separated by spaces. Later roles are drawn over earlier ones.
 Part = tuple[str, str]
 Line = list[Part]
 Mark = tuple[int, int, str]
 
-_UNSAFE = re.compile(
+_UNSAFE = lazy_re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
 )
 
 # Anything but ASCII and our own signs, which all take one column.
-_MAY_BE_WIDE = re.compile("[^ -~·…›−─━│┬▌▐▸▾●○◆≠⋯⟨⟩‹▁-▇▼✗↪╰╭├┴┼↑↓↕↺»→✎]")
+_MAY_BE_WIDE = lazy_re.compile("[^ -~·…›−─━│┬▌▐▸▾●○◆≠⋯⟨⟩‹▁-▇▼✗↪╰╭├┴┼↑↓↕↺»→✎]")
 
 
 def _escape(match: re.Match[str]) -> str:

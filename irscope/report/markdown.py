@@ -18,7 +18,7 @@ from irscope.report.commonmark import fenced, prose, size
 from irscope.report.effort import affordable
 from irscope.report.excerpt import Excerpt, Painted, excerpt
 from irscope.report.privacy import without_home
-from irscope.report.subject import Subject, document_of, has_stopped
+from irscope.report.subject import Subject, document_of
 from irscope.timeline.step import Status, Step
 
 GITHUB_LIMIT = 65_536
@@ -133,7 +133,7 @@ def _counts(subject: Subject) -> list[str]:
 
 def _messages(subject: Subject, step: Step) -> list[str]:
     lines, notes = wording.messages(subject, step)
-    heading = "### Error" if has_stopped(step) else "### Messages"
+    heading = "### Error" if step.has_stopped else "### Messages"
     return [heading, *[fenced(lines)] * bool(lines), *map(prose, notes)] if lines or notes else []
 
 
@@ -191,7 +191,7 @@ def _reproducer(
         smaller = subject.command_for("reduce", subject.spec, focus=EVERYTHING)
         said = wording.left_out(f"the reproducer, which {why}", command)
         hint = [(" For a smaller one, try ", ""), *wording.code(smaller), (".", "")]
-        return [heading, prose(said + hint * (has_stopped(step) and ready is None))]
+        return [heading, prose(said + hint * (step.has_stopped and ready is None))]
 
     try:
         text, notes = _replay(subject, step, room, checkpoint) if ready is None else (ready, [])

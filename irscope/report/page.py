@@ -19,7 +19,7 @@ from irscope.report.excerpt import Painted, excerpt
 from irscope.report.saving import SIGNATURE
 from irscope.report.strip import strip
 from irscope.report.styles import Stylesheet, page_theme
-from irscope.report.subject import Subject, document_of, has_stopped
+from irscope.report.subject import Subject, document_of
 from irscope.timeline.certainty import Certainty
 from irscope.timeline.step import Status, Step
 
@@ -179,7 +179,7 @@ class _Page:
         if not (subject.step and subject.diff):
             return
         if said := self._messages(subject.step):
-            title = "Error" if has_stopped(subject.step) else "Messages"
+            title = "Error" if subject.step.has_stopped else "Messages"
             yield f"<section><h2>{title}</h2><div class=card>{said}</div></section>\n"
         room = _ROOM_FOR_MATCHES if subject.search and not subject.first else _ROOM_FOR_ONE_DIFF
         if html := self._diff(subject.diff, subject.spec, room)[0]:
@@ -229,18 +229,16 @@ class _Page:
     def _cells(self, step: Step) -> str:
         sheet, status, search = self._sheet, self._statuses[step], self._subject.search
         stats = self._diffs[step][0] if step in self._diffs else Stats()
-        scopes = step.scopes
-        where = step.scope_label(scopes[0]) if len(scopes) == 1 else plural(len(scopes), "scope")
-        tags = [status] * (has_stopped(step) or status is Status.UNKNOWN)
+        tags = [status] * (step.has_stopped or status is Status.UNKNOWN)
         is_doubted = step.certainty in (Certainty.SHARED, Certainty.UNKNOWN)
         doubt = [str(step.certainty)] * (is_doubted and status is Status.CHANGED)
-        words = [*tags, *doubt, *["messages"] * (bool(step.messages) and not has_stopped(step))]
+        words = [*tags, *doubt, *["messages"] * (bool(step.messages) and not step.has_stopped)]
         cells = (
             f"<span class=index>{step.index}</span>"
             f'<span title="{status}">{sheet.html([STATUS_SIGNS[status]])}</span>'
             f"<span class=name><span>{_text(step.name)}</span>"
             f"{''.join(f'<em>{word}</em>' for word in words)}</span>"
-            f"<span class=scope>{_text(where)}</span>"
+            f"<span class=scope>{_text(step.where)}</span>"
             f"<span class=stats>{sheet.html(stats_line(stats, brief=True))}</span>"
         )
         if search:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import log1p
 
 from irscope.render.text import plural, signed
-from irscope.report.subject import Subject, has_stopped
+from irscope.report.subject import Subject
 from irscope.report.wording import code
 from irscope.timeline.step import Step
 
@@ -23,7 +23,7 @@ def strip(subject: Subject, sizes: Mapping[Step, int | None], linked: Container[
 
     def bar(step: Step) -> tuple[float, float, str, str]:
         """How notable it is, its height, its class and its words."""
-        if has_stopped(step):
+        if step.has_stopped:
             return 3, 1.0, "stopped", str(step.verdict)
         if search:
             row = search.at(step)

@@ -17,7 +17,7 @@ from irscope.progress import Checkpoint
 from irscope.render.document import Document
 from irscope.render.layout import Layout, lay_out
 from irscope.report.privacy import masked, shell_line
-from irscope.timeline.step import Status, Step
+from irscope.timeline.step import Step
 from irscope.timeline.timeline import Timeline
 from irscope.workspace.source import Source
 
@@ -25,10 +25,6 @@ _NEEDED_TO_PARSE = re.compile(
     r"--?(?:allow-unregistered-dialect|no-implicit-module|(?:load-\w+-plugin|irdl-file)=.*)"
 )
 _LONGEST_SOURCE = 200
-
-
-def has_stopped(step: Step) -> bool:
-    return step.verdict in (Status.FAILED, Status.CRASHED)
 
 
 def document_of(diff: Diff, checkpoint: Checkpoint) -> Document:

@@ -12,7 +12,7 @@ from irscope.analysis.status import status_in
 from irscope.progress import Checkpoint, paced
 from irscope.render.text import Line, plain, plural, shorten, signed, visible
 from irscope.report.privacy import without_home
-from irscope.report.subject import Subject, has_stopped
+from irscope.report.subject import Subject
 from irscope.timeline.certainty import Certainty, Claim, attribution, reservation
 from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
@@ -88,10 +88,10 @@ def _verdict(subject: Subject) -> str:
     if step is None:
         return ""
     if first:
-        ending = f", which {step.verdict}" * has_stopped(step)
+        ending = f", which {step.verdict}" * step.has_stopped
         return f"From after {first.label} to after {step.label}{ending}"
     status = status_in(step, subject.focus)
-    if has_stopped(step):
+    if step.has_stopped:
         return f"Row {step.label} {status}"
     if status is Status.CHANGED:
         return _capital(attribution(step, Claim.CHANGED))
@@ -130,7 +130,7 @@ def count_changes(subject: Subject) -> list[StepCount]:
 
 def doubts(step: Step) -> list[str]:
     """What limits the trust to be put in one row."""
-    is_beside_the_point = has_stopped(step) and step.certainty is not Certainty.SHARED
+    is_beside_the_point = step.has_stopped and step.certainty is not Certainty.SHARED
     return list(filter(None, ["" if is_beside_the_point else reservation(step), *step.notes]))
 
 
@@ -218,6 +218,6 @@ def messages(subject: Subject, step: Step) -> tuple[list[str], list[Line]]:
     if is_cut or start or room <= 0:
         everything = subject.command_for("messages", focus=EVERYTHING)
         notes.append(left_out("some of the compiler's output", everything))
-    if not every and has_stopped(step):
+    if not every and step.has_stopped:
         notes.append([("The dumps hold no message from the compiler.", "")])
     return lines, notes

@@ -61,6 +61,11 @@ class Step:
         return f"{self.index} {self.name}"
 
     @property
+    def has_stopped(self) -> bool:
+        """Whether the compile ended here, because the pass failed or crashed."""
+        return self.verdict in (Status.FAILED, Status.CRASHED)
+
+    @property
     def outcome(self) -> Outcome:
         return self._replay.outcome(self._position)
 
@@ -176,6 +181,12 @@ class Step:
 
         return sorted({run.scope: None for run in self.runs}, key=rank)
 
+    @property
+    def where(self) -> str:
+        """Its one scope, or how many it has."""
+        scopes = {run.scope for run in self.runs}
+        return f"{len(scopes):,} scopes" if len(scopes) > 1 else self.scope_label(*scopes)
+
     def scope_label(self, scope: Scope) -> str:
         return scope_label(scope, self.after.root, self.before.root)
 
@@ -192,7 +203,7 @@ class Step:
 
     @property
     def problems(self) -> list[str]:
-        bodies = [seen.body for run in self.runs for seen in run.dumps]
+        bodies = [seen.body for run in self.runs for seen in (run.before, run.after) if seen]
         return [body.problem for body in bodies if body.node is None and body.problem]
 
     @property

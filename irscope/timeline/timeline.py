@@ -1,14 +1,13 @@
 """The steps in pipeline order. Every view and command is a query on it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
+from irscope import lazy_re
 from irscope.errors import IrscopeError
 from irscope.ir.library import Library
 from irscope.progress import Checkpoint, paced, unattended
@@ -16,7 +15,7 @@ from irscope.readers.dump import Unread
 from irscope.timeline.observation import Planned
 from irscope.timeline.step import Status, Step
 
-_NTH = re.compile(r"(.+):(\d+)")
+_NTH = lazy_re.compile(r"(.+):(\d+)")
 
 
 class Origin(NamedTuple):
@@ -52,6 +51,15 @@ class Timeline:
                 unread.finish(checkpoint)
         for step in paced(self.steps, checkpoint, "replaying pass"):
             _ = step.outcome
+
+    def read_through(self, last: Step, checkpoint: Checkpoint = unattended) -> list[Step]:
+        """The steps up to one, read. Two cores read all the dumps as quickly as one reads half."""
+        steps = [step for step in self if step.index <= last.index]
+        if 2 * sum(len(step.runs) for step in steps) > sum(len(step.runs) for step in self):
+            self.read_all(checkpoint)
+        for step in paced(steps, checkpoint, "replaying pass"):
+            _ = step.outcome
+        return steps
 
     @cached_property
     def compiles(self) -> tuple["Timeline", ...]:
@@ -97,7 +105,7 @@ class Timeline:
 
     @cached_property
     def failures(self) -> list[Step]:
-        return [step for step in self.steps if step.verdict in (Status.FAILED, Status.CRASHED)]
+        return [step for step in self.steps if step.has_stopped]
 
     @property
     def failure(self) -> Step | None:
@@ -146,6 +154,8 @@ class Timeline:
         return named[0] if first else steps[0], named[-1] if last else steps[-1]
 
     def _suggestion(self, spec: str) -> str:
+        from difflib import get_close_matches
+
         names = list(dict.fromkeys(step.name for step in self.steps))
         close = [name for name in names if spec and spec in name][:3] or get_close_matches(
             spec, names

@@ -2,17 +2,17 @@
 
 import glob
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable
 
+from irscope import lazy_re
 from irscope.analysis.diff import count_ops
 from irscope.ir.store import decode
 from irscope.progress import Checkpoint
 from irscope.timeline.timeline import Timeline
 from irscope.tui.prompt import Completer
 
-_LAST_WORD = re.compile(r"(?<![\w.-])[\w.-]*$")
+_LAST_WORD = lazy_re.compile(r"(?<![\w.-])[\w.-]*$")
 
 
 def among(text: str, names: Iterable[str]) -> list[str]:

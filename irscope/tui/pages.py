@@ -31,7 +31,6 @@ _FIRST_SCREEN_ROWS = 120
 # A diff of fewer lines than this is done before a first screen would be worth painting.
 _QUICK_LINES = 2000
 _MOST_NAMED = 4
-_STOPPED = (Status.FAILED, Status.CRASHED)
 
 
 class PageSpec(NamedTuple):
@@ -162,7 +161,7 @@ def _diff(spec: PageSpec) -> tuple[Diff, str]:
         old, new = focus.narrow(whole.old), focus.narrow(whole.new)
         other = spec.against.left
         row = f"row {other.index} of " if other and other.index != entry.step.index else ""
-        failed = ", which failed" * bool(other and other.verdict in _STOPPED)
+        failed = ", which failed" * bool(other and other.has_stopped)
         return Diff(old, new, focus, spec.raw), f"against {row}the other run{failed}"
     if spec.base and spec.base is not entry.step and not entry.rewrite:
         first, last = sorted((spec.base, entry.step), key=lambda step: step.index)
@@ -176,7 +175,7 @@ def _without_changes(page: Page, diff: Diff) -> Page:
     entry, step = page.spec.entry, page.spec.entry.step
     if page.caption:
         return page._replace(caption=f"{page.caption}: no difference", is_listing=True)
-    if step.verdict in _STOPPED:
+    if step.has_stopped:
         caption = ""  # the title says so
     elif step.translation:
         caption = step.translation

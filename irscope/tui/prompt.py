@@ -1,14 +1,14 @@
 """One line of typed text, with its history and its completions."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from irscope import lazy_re
 from irscope.progress import Checkpoint
 
 Completer = Callable[[str, Checkpoint], list[str]]  # from the text before the caret to longer ones
 _LONGEST = 10_000
-_WORD = re.compile(r"\W*\w*")
+_WORD = lazy_re.compile(r"\W*\w*")
 
 
 @dataclass(eq=False, repr=False)

@@ -176,7 +176,7 @@ Goal = Failure | Introduces | ShellTest
 
 def _failed(rows: Sequence[Step]) -> list[Step]:
     """LLVM marks no pass as failed, and goes on after an error."""
-    marked = [step for step in rows if step.verdict in (Status.FAILED, Status.CRASHED)]
+    marked = [step for step in rows if step.has_stopped]
     return marked or [s for s in rows if any(m.severity >= Severity.ERROR for m in s.messages)]
 
 

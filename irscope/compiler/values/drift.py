@@ -106,7 +106,7 @@ def find_drift(
 def _observe(
     step: Step, toolchain: Toolchain, checkpoint: Checkpoint
 ) -> Observables | IrscopeError:
-    if step.verdict in (Status.FAILED, Status.CRASHED):
+    if step.has_stopped:
         return IrscopeError(f"the pass {step.verdict}")
     try:
         return observables_of(runnable(step), toolchain, checkpoint)

@@ -1,26 +1,28 @@
 """The line that MLIR prints above each dump."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Final
 
+from irscope import lazy_re
 from irscope.ir.mlir.language import MLIR
 from irscope.ir.store import decode
 from irscope.readers.dump import Banner, Moment
 
 PRINT_IR = "print-ir"
-_FRAME = re.compile(
+_FRAME = lazy_re.compile(
     r"// -----// IR Dump(?: (?P<text>.*?))? //----- //"
     r"|// \*\*\* IR Dump (?P<old>(?!After (?:Pattern Application|Successful Folding)).*?) \*\*\*"
     r"(?P<old_scope> \('.*\))?"
 )
-_BEFORE_ITS_DUMP = re.compile(rb"(// -----// .*? //----- //) (?=[#!]|module )")
-_SCOPE = re.compile(r" \('(?P<op>[^']+)' operation(?:: @(?P<symbol>.*))?\)$")
+_BEFORE_ITS_DUMP = lazy_re.compile(rb"(// -----// .*? //----- //) (?=[#!]|module )")
+_SCOPE = lazy_re.compile(r" \('(?P<op>[^']+)' operation(?:: @(?P<symbol>.*))?\)$")
 _PASS = r"(?P<moment>Before|After) (?P<title>.+?)(?P<failed> Failed)?"
-_WITH_OPTIONS = re.compile(_PASS + r": (?:unknown<.*?>|(?P<name>[^\s{]*))(?:\{(?P<options>.*)\})?")
-_WITHOUT_OPTIONS = re.compile(_PASS + r"(?: \((?P<name>[^\s()]*)\))?")
-_NO_NAMESPACE = re.compile(r"^\(anonymous namespace\)::")
+_WITH_OPTIONS = lazy_re.compile(
+    _PASS + r": (?:unknown<.*?>|(?P<name>[^\s{]*))(?:\{(?P<options>.*)\})?"
+)
+_WITHOUT_OPTIONS = lazy_re.compile(_PASS + r"(?: \((?P<name>[^\s()]*)\))?")
+_NO_NAMESPACE = lazy_re.compile(r"^\(anonymous namespace\)::")
 
 
 @dataclass(eq=False, repr=False)

@@ -1,11 +1,11 @@
 """Finds the scope of each dump. A log does not record it, and nameless ops share a folder."""
 
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 
+from irscope import lazy_re
 from irscope.frontends.mlir.banners import ScopedBanner
 from irscope.frontends.mlir.compiles import event_of
 from irscope.frontends.mlir.guesses import unplaced
@@ -23,7 +23,7 @@ from irscope.timeline.observation import Observation, Planned, Wrapper
 from irscope.timeline.trees import is_nameless, put
 
 _UNSEEN = MLIR.unseen("")
-_FUNCTION = re.compile(r"[a-z]+_func_")
+_FUNCTION = lazy_re.compile(r"[a-z]+_func_")
 _LOOSE_KEY = name_of(LOOSE, None)
 
 

@@ -3,22 +3,25 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from irscope import lazy_re
 from irscope.ir.store import Store, decode, encode
 from irscope.readers.dump import Reading
 from irscope.readers.messages import Message, message
 from irscope.timeline.observation import Planned
 
-_PIPELINE = re.compile(r"^Pass Manager with \d+ passes:\n(\S.*(?:\n(?: .*|\)))*)\n*", re.MULTILINE)
-_TIMING = re.compile(
+_PIPELINE = lazy_re.compile(
+    r"^Pass Manager with \d+ passes:\n(\S.*(?:\n(?: .*|\)))*)\n*", re.MULTILINE
+)
+_TIMING = lazy_re.compile(
     r"^===-+===\n +\.\.\. Execution time report \.\.\.\n===-+===\n(?s:.*?)%\) +Total$", re.MULTILINE
 )
-_TIMED_PASS = re.compile(
+_TIMED_PASS = lazy_re.compile(
     r"^ *(\d+\.\d+) \( *[\d.]+%\)(?: +[\d.]+ \( *[\d.]+%\))? +(.+)$", re.MULTILINE
 )
-_ENDING = re.compile(
+_ENDING = lazy_re.compile(
     r"^(?:.*: )?error: |^.*(?:Assertion|LLVM ERROR|PLEASE submit|Stack dump)", re.M
 )
-_NOT_WRITTEN = re.compile(r"^Error (?:while creating directory|opening output file)", re.M)
+_NOT_WRITTEN = lazy_re.compile(r"^Error (?:while creating directory|opening output file)", re.M)
 _LOST = (
     "the compiler could not write some dumps to files, so no pass is blamed; "
     "add --mlir-print-ir-before-all to the command, which has it print them"
@@ -28,7 +31,7 @@ UNPLACED_NOTICE = (
     "a large input is dumped in a quicker way, which does not show the pass of each message, so "
     "they are all on the first row; add --mlir-print-ir-before-all to the command to place them"
 )
-_PIPELINE_TOKEN = re.compile(r"[\w.:-]+|\S")
+_PIPELINE_TOKEN = lazy_re.compile(r"[\w.:-]+|\S")
 
 
 def pipeline_in(messages: Sequence[Message]) -> list[Planned] | None:

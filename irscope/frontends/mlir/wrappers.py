@@ -3,15 +3,16 @@
 import re
 from functools import lru_cache
 
+from irscope import lazy_re
 from irscope.timeline.observation import Wrapper
 
-_OTHERS = re.compile(
+_OTHERS = lazy_re.compile(
     r"iree-util-fixed-point-iterator|composite-fixed-point-pass|iree-consteval-jit-globals"
     r"|iree-hal-(?:translate|configure|link|serialize)-.*|iree-\w+-lower-executable-target"
     r"|iree-convert-to-llvm"
 )
-_PIPELINE_OPTION = re.compile(r"(?<![\w-])pipeline=[\w.]+\((.*)")
-_INLINER_PIPELINE = re.compile(r"default-pipeline=\{?([\w-]+)")
+_PIPELINE_OPTION = lazy_re.compile(r"(?<![\w-])pipeline=[\w.]+\((.*)")
+_INLINER_PIPELINE = lazy_re.compile(r"default-pipeline=\{?([\w-]+)")
 _IN_FLANG = frozenset(["convert-math-to-funcs", "convert-complex-to-standard", "llvm-add-comdats"])
 _KNOWN = {
     "iree-op-pipeline-adaptor": Wrapper(only_runs_others=True),

@@ -3,7 +3,7 @@
 import re
 from operator import eq
 
-from irscope import limits, pcre
+from irscope import lazy_re, limits, pcre
 from irscope.errors import IrscopeError
 from irscope.ir.constants import human_size
 from irscope.ir.language import MASK, SKIP_STRINGS
@@ -12,7 +12,7 @@ from irscope.ir.mlir.locations import with_values_wrapped
 from irscope.ir.mlir.spellings import CONTEXT_BYTES, Spellings
 from irscope.ir.store import decode
 
-_DEFINITION = re.compile(rb"^([#!][\w$.-]+) = (.*(?:\n(?![#!]\S+ = ).+)*)", re.MULTILINE)
+_DEFINITION = lazy_re.compile(rb"^([#!][\w$.-]+) = (.*(?:\n(?![#!]\S+ = ).+)*)", re.MULTILINE)
 _USE = pcre.compile(SKIP_STRINGS + rb"[#!][A-Za-z_][\w$-]*+(?![.<])")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import count
 
-from irscope import pcre
+from irscope import lazy_re, pcre
 from irscope.ir.language import SKIP_STRINGS
 from irscope.ir.library import Library
 from irscope.ir.mlir.ops import MODULE, as_dumped_alone, dedented, identify, op_spans
@@ -15,13 +15,13 @@ from irscope.ir.store import Text, unshared
 from irscope.ir.wiring import equivalent, masked
 
 _VALUE = pcre.compile(SKIP_STRINGS + rb"%[\w$.-]++(?:#\d++)?")
-_DEFINED = re.compile(rb"%[\w$.-]+(?=: |(?::\d+)?(?:, %[\w$.:-]+)* = )")
-_RESULTS = re.compile(rb"^%[^=\n]*= ", re.MULTILINE)
+_DEFINED = lazy_re.compile(rb"%[\w$.-]+(?=: |(?::\d+)?(?:, %[\w$.:-]+)* = )")
+_RESULTS = lazy_re.compile(rb"^%[^=\n]*= ", re.MULTILINE)
 # How a value from outside prints in a dump that does not hold its definition.
-_OUTSIDE = re.compile(rb"[<%]<UNKNOWN SSA VALUE>>")
+_OUTSIDE = lazy_re.compile(rb"[<%]<UNKNOWN SSA VALUE>>")
 _OUTSIDE_NAME = b"%.outside"
-_START = re.compile(rb'\A *(?:%[^=\n]*= )?"?[\w.$]*"?')
-_ID = re.compile(rb"(?<=distinct\[)\d+")
+_START = lazy_re.compile(rb'\A *(?:%[^=\n]*= )?"?[\w.$]*"?')
+_ID = lazy_re.compile(rb"(?<=distinct\[)\d+")
 
 
 def _values(text: bytes) -> list[bytes]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from types import MappingProxyType
 
-from irscope import pcre
+from irscope import lazy_re, pcre
 from irscope.ir.language import MASK, SKIP_STRINGS, Extent, Language, LineRole, Outliner
 from irscope.ir.library import Library
 from irscope.ir.mlir import embedding, layout, resources
@@ -14,13 +14,13 @@ from irscope.ir.mlir.outline import MlirOutliner
 from irscope.ir.node import NAMELESS, Container, Node, Piece, key_name
 from irscope.ir.store import decode, encode, unshared
 
-_RESULTS = re.compile(rb"\0(?::\d+)?(?:, \0(?::\d+)?)* = ")
-_OP_NAME = re.compile(
+_RESULTS = lazy_re.compile(rb"\0(?::\d+)?(?:, \0(?::\d+)?)* = ")
+_OP_NAME = lazy_re.compile(
     rb'^ *(?:[%\0][^=\n]*= )?"?([A-Za-z_]\w*\.[\w.$]+|(?:module|return|call)\b)', re.MULTILINE
 )
 # Ops print without their dialect inside an op of the same dialect.
 _FULL_NAMES = {b"module": b"builtin.module", b"return": b"func.return", b"call": b"func.call"}
-_SOURCE_LINE = re.compile(rb'"((?:[^"\\]|\\.)*)":(\d+)(?::\d+(?: to (\d*):\d+)?)?')
+_SOURCE_LINE = lazy_re.compile(rb'"((?:[^"\\]|\\.)*)":(\d+)(?::\d+(?: to (\d*):\d+)?)?')
 _NUMBERED_PER_DUMP = pcre.compile(rb"distinct\[|dense_resource<")
 _STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
 

@@ -1,9 +1,8 @@
 """The parts of an MLIR dump: aliases, the op, more aliases and resources. It has no end marker."""
 
-import re
 from typing import NamedTuple
 
-from irscope import limits, pcre
+from irscope import lazy_re, limits, pcre
 from irscope.ir.language import STRING, Extent
 
 _PLAIN = STRING + rb"|//.*+|/"
@@ -16,13 +15,13 @@ _GOES_ON = rb"\n(?= |(?!module )(?:[a-z(].*+\n){0,8}?[a-z({].*+(?<=\{)\n)"
 _OP = pcre.compile(_BRACKETS + _LINE + rb"(?:" + _GOES_ON + _LINE + rb")*+(?=\n)")
 ALIAS = _BRACKETS + rb"[#!][\w$.-]++ = (?:.*+(?<![({\[,])|" + _LINE + rb")\n"
 _ALIASES = pcre.compile(rb"(?:" + ALIAS + rb")*+")
-_BLANKS = re.compile(rb"(?:[ \t\n]*\n)?")
-_OP_START = re.compile(rb'%|"[^"\n]+"\(|[A-Za-z_]\w*\.\w|(?:module|func)\b')
-_OPENS = re.compile(rb"\{\s*(?://[^\"]*)?$")
+_BLANKS = lazy_re.compile(rb"(?:[ \t\n]*\n)?")
+_OP_START = lazy_re.compile(rb'%|"[^"\n]+"\(|[A-Za-z_]\w*\.\w|(?:module|func)\b')
+_OPENS = lazy_re.compile(rb"\{\s*(?://[^\"]*)?$")
 _CLOSING_LINE = pcre.compile(rb"\n\}.*+\n")
 _STRUCTURAL_LINE = pcre.compile(rb"(?m)^(?:[})\]^].*+|#-\}|.*\{ //.*+|.++(?<=[{\[(]|\{-#))\n")
 _LINE_START = pcre.compile(rb"(?m)^(?=.)")
-_MODULE = re.compile(rb'module\b|"?builtin\.module')
+_MODULE = lazy_re.compile(rb'module\b|"?builtin\.module')
 
 
 class DumpBounds(NamedTuple):

@@ -1,8 +1,6 @@
 """Source locations: which are debug information, and what the pretty form of one stands for."""
 
-import re
-
-from irscope import pcre
+from irscope import lazy_re, pcre
 from irscope.errors import IrscopeError
 from irscope.ir.language import SKIP_STRINGS, STRING
 
@@ -21,7 +19,7 @@ _FRAME = (
     + rb"(?:\((?&loc)\))?|(?:<(?:[^<>\n]++|<[^<>\n]*+>)*+>)?\[(?&loc)(?:, (?&loc))*+\])"
     rb"(?<loc>(?&frame)(?: at (?&frame))*+))"
 )  # fmt: skip
-_ENDS_PRETTILY = re.compile(rb' (?:\[unknown\]|#loc\d*|\S+:\d+:\d+|"[^"]*"(?:\(.*\))?)$')
+_ENDS_PRETTILY = lazy_re.compile(rb' (?:\[unknown\]|#loc\d*|\S+:\d+:\d+|"[^"]*"(?:\(.*\))?)$')
 _PRETTY = pcre.compile(
     _FRAME + rb"(?m)^#loc\d*+ = \K(?:(?&loc)|[^\"#\[<\n]++)$"
     rb"|%[\w$.-]++: .+? \K(?&loc)(?=\)|, %)|(?<= )(?&loc)$|"

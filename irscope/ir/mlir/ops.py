@@ -1,10 +1,9 @@
 """Finds the ops of a region, and reads the name and the symbol of each."""
 
-import re
 from functools import cache, lru_cache
 from itertools import pairwise
 
-from irscope import pcre
+from irscope import lazy_re, pcre
 from irscope.ir.language import STRING
 from irscope.ir.store import decode
 
@@ -12,14 +11,14 @@ MODULE = "builtin.module"
 # PCRE2 holds the GIL, and a million-line function in one call would hold up keys for 0.1 s.
 _BYTES_A_CALL = 1 << 20
 
-_NAME = re.compile(rb' *(%[^=]*= )?(?:"([^"]+)"\(|([\w.$]+)(?:[\w ]* @([\w$.-]+))?)')
+_NAME = lazy_re.compile(rb' *(%[^=]*= )?(?:"([^"]+)"\(|([\w.$]+)(?:[\w ]* @([\w$.-]+))?)')
 _SYMBOL = pcre.compile(
     rb'(?:[^@"({\[<]++|' + STRING + rb'|([({\[<](?:[^"(){}\[\]<>-]++|->?|' + STRING + rb"|(?1))*+"
     rb"[)}\]>]))*+@([\w$.-]++|" + STRING + rb")"
 )
-_SYMBOL_ATTRIBUTE = re.compile(rb'sym_name = ("(?:[^"\\]|\\.)*")')
+_SYMBOL_ATTRIBUTE = lazy_re.compile(rb'sym_name = ("(?:[^"\\]|\\.)*")')
 # NUL stays escaped, because it separates a name from its ordinal in a scope.
-_ESCAPE = re.compile(rb"\\(?!00)([0-9A-F]{2}|.)")
+_ESCAPE = lazy_re.compile(rb"\\(?!00)([0-9A-F]{2}|.)")
 _LONGEST_REMEMBERED = 4000
 
 

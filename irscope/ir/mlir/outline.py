@@ -4,7 +4,7 @@ import re
 
 from xxhash import xxh3_64_intdigest
 
-from irscope import limits, pcre
+from irscope import lazy_re, limits, pcre
 from irscope.errors import IrscopeError
 from irscope.ir.language import Language, Outline, Outliner
 from irscope.ir.library import Library
@@ -15,11 +15,11 @@ from irscope.ir.mlir.ops import MODULE, as_dumped_alone, dedented, identify, op_
 from irscope.ir.mlir.spellings import Spellings
 from irscope.ir.node import LOOSE, Container, Node, Piece, keyed
 
-_HOLDS_CODE = re.compile(r"func|initializer")
+_HOLDS_CODE = lazy_re.compile(r"func|initializer")
 _FIRST_REGION = pcre.compile(rb"(?m)\{(?: ++//.*+)?$(?:\n *+\^bb0:$(?=\n *+\}))?")
-_RUN = re.compile(r"v(?:g*v)*|.")
+_RUN = lazy_re.compile(r"v(?:g*v)*|.")
 _DEFINITION = pcre.compile(rb"(?m)^" + ALIAS)
-_FILE_NOISE = re.compile(rb"^[ \t]*(?://.*)?(?:\n|\Z)", re.MULTILINE)
+_FILE_NOISE = lazy_re.compile(rb"^[ \t]*(?://.*)?(?:\n|\Z)", re.MULTILINE)
 # A chunk that uses more aliases than this uses locations, whose numbers seldom repeat.
 _MOST_ALIASES_REMEMBERED = 200
 

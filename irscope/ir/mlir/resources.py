@@ -2,12 +2,13 @@
 
 import re
 
+from irscope import lazy_re
 from irscope.ir.node import Container, Patched, Piece, pieces
 from irscope.ir.store import unshared
 
 _START = b"\n\n{-#"
-_USE = re.compile(rb'dense_resource<("[^"\n]*"|[^>\n]+)>')
-_BLOB = re.compile(rb'^      (\S+|"[^"\n]*"): (".*"),?$', re.MULTILINE)
+_USE = lazy_re.compile(rb'dense_resource<("[^"\n]*"|[^>\n]+)>')
+_BLOB = lazy_re.compile(rb'^      (\S+|"[^"\n]*"): (".*"),?$', re.MULTILINE)
 
 
 def with_blobs_of(known: Container, dumped: Container) -> Container:

@@ -5,21 +5,20 @@ A module prints `layout(#alias)`; its function alone prints `layout(<bindings = 
 `#poly<rns<1> : !alias>`, and otherwise is `#poly.rns<1> : !poly.ring<2>`. Module dumps show both.
 """
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from irscope import pcre
+from irscope import lazy_re, pcre
 from irscope.ir.language import STRING
 from irscope.ir.library import Library
 from irscope.ir.node import Piece
 
-_PREFIX = re.compile(rb"[#!]\w+\.[\w.]+(?=<)")
-_QUALIFIED = re.compile(rb'([#!]\w+\.[\w.]+)(<"?\w*)')
+_PREFIX = lazy_re.compile(rb"[#!]\w+\.[\w.]+(?=<)")
+_QUALIFIED = lazy_re.compile(rb'([#!]\w+\.[\w.]+)(<"?\w*)')
 _STRIPPED = pcre.compile(rb'<(?<=[ (\[<]<)(?![{<=]|UNKNOWN)"?\w*')
 _IN_ANGLES = rb'<(?:[^<>"\n-]++|->?|' + STRING + rb"|(?-1))*+>"
 _PARAMETERS = pcre.compile(b"(%s)" % _IN_ANGLES)
-_KEYWORD = re.compile(rb"\w+(?:\(| = )\Z")
+_KEYWORD = lazy_re.compile(rb"\w+(?:\(| = )\Z")
 _BRACKETED = pcre.compile(rb"([#!]\w++)<(\w++(" + _IN_ANGLES + rb") : [^<>\n]++(?3))>")
 CONTEXT_BYTES = 48
 

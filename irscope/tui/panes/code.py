@@ -16,9 +16,8 @@ def title(state: State, width: int) -> Line:
     if page is None:
         return []
     step = page.spec.entry.step
-    has_stopped = state.timeline is not None and step in state.timeline.failures
     modes = [page.caption, "text diff" * shown.raw, "whole IR" * shown.layout.whole]
-    tags = [(f" [{step.verdict}]", "error")] * has_stopped
+    tags = [(f" [{step.verdict}]", "error")] * step.has_stopped
     tags += [(f" [{mode}]", "warning") for mode in modes if mode]
     room = width - 4 - line_width(tags)
     line = fit([(visible(page.title) + " ", "")], max(_LEAST_TITLE, room), None)

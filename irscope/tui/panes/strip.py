@@ -66,6 +66,6 @@ def step_at(state: State, timeline: Timeline, x: int, width: int) -> Step:
 
     def interest(row: int) -> tuple[bool, int, int]:
         delta = abs(found.totals.deltas[row]) if found else 0
-        return timeline.steps[row] in timeline.failures, delta, sum(changed[row : row + 1])
+        return timeline.steps[row].has_stopped, delta, sum(changed[row : row + 1])
 
     return timeline.steps[max(rows, key=interest)]

@@ -1,26 +1,23 @@
 """Which lines of two texts are the same op."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 from irscope.ir.sequences import Match
 
 Gap = tuple[range, range]
 
 
-@dataclass(slots=True)
 class Alignment:
     """Lines in no run were removed or added, unless they moved. Keys are lines of the new text."""
 
-    old_count: int
-    new_count: int
-    runs: list[Match]
-    moved: dict[int, int] = field(default_factory=dict)
-    edited: dict[int, int] = field(default_factory=dict)
-    # For lines that stayed or moved: which of their names now refer to something else.
-    rewired: dict[int, list[int]] = field(default_factory=dict)
-    new_operands: dict[int, list[int]] = field(default_factory=dict)  # the same for edited lines
-    copied: dict[int, int] = field(default_factory=dict)
+    def __init__(self, old_count: int, new_count: int, runs: list[Match]) -> None:
+        self.old_count, self.new_count, self.runs = old_count, new_count, runs
+        self.moved: dict[int, int] = {}
+        self.edited: dict[int, int] = {}
+        # For lines that stayed or moved: which of their names now refer to something else.
+        self.rewired: dict[int, list[int]] = {}
+        self.new_operands: dict[int, list[int]] = {}  # the same for edited lines
+        self.copied: dict[int, int] = {}
 
     @classmethod
     def of_pairs(

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from irscope.analysis.focus import EVERYTHING, Focus
@@ -24,12 +23,12 @@ _op_counts = BoundedCache[int, Counter[bytes]](300_000)
 _LINES_WORTH_A_FORK = 20_000
 
 
-@dataclass(frozen=True)
 class Diff:
-    old: Container
-    new: Container
-    focus: Focus = EVERYTHING
-    raw: bool = False
+    def __init__(
+        self, old: Container, new: Container, focus: Focus = EVERYTHING, raw: bool = False
+    ) -> None:
+        self.old, self.new, self.focus, self.raw = old, new, focus, raw
+        self._made: dict[int, PieceDiff] = {}  # a huge diff does not fit in the shared cache
 
     @classmethod
     def of_step(cls, step: Step, focus: Focus = EVERYTHING, *, raw: bool = False) -> "Diff":
@@ -69,11 +68,6 @@ class Diff:
     @cached_property
     def transfers(self) -> Transfers:
         return Transfers(self.old, self.pairs, align_pair, self.focus)
-
-    @cached_property
-    def _made(self) -> dict[int, PieceDiff]:
-        """Kept here too, because a huge diff does not fit in the shared cache."""
-        return {}
 
     def _piece_diff(self, at: int, checkpoint: Checkpoint = unattended) -> PieceDiff:
         if at not in self._made:

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from irscope import lazy_re
 from irscope.errors import IrscopeError
@@ -49,20 +48,16 @@ class Location(NamedTuple):
         return first <= self.line <= last and (ours.endswith(theirs) or theirs.endswith(ours))
 
 
-@dataclass(frozen=True, eq=False)
 class Trail:
     """One op or function, wherever it is in a compile."""
 
-    lines: Mapping[Piece, set[int] | None]  # None where it is the whole piece
-    label: str
-
-    @cached_property
-    def symbols(self) -> set[str]:
-        return {piece.symbol or "" for piece in self.lines}
+    def __init__(self, lines: Mapping[Piece, set[int] | None], label: str) -> None:
+        self.lines: Final = lines  # None where it is the whole piece
+        self.label: Final = label
+        self.symbols: Final = {piece.symbol or "" for piece in lines}
 
 
-@dataclass(frozen=True, repr=False)
-class Focus:
+class _Chosen(NamedTuple):
     symbol: str | None = None
     path: Scope | None = None  # one scope of a row
     location: Location | None = None
@@ -70,6 +65,8 @@ class Focus:
     # Languages in which some dumps do not say what their locations are, as `check` found.
     unlocatable: frozenset[Language] = frozenset()
 
+
+class Focus(_Chosen):
     @cached_property
     def _narrowed(self) -> dict[Node, Node | None]:
         """A memo, so that programs that share a node also share its narrowed form."""
@@ -154,7 +151,7 @@ class Focus:
             raise IrscopeError(
                 f"these dumps {lack}; rerun the compiler with {first.locations_flag}"
             )
-        return replace(self, unlocatable=unlocatable)
+        return self._replace(unlocatable=unlocatable)
 
 
 EVERYTHING = Focus()

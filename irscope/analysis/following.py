@@ -1,7 +1,6 @@
 """Follows one op or one function through a whole compile."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
@@ -46,7 +45,7 @@ def following_symbol(focus: Focus, timeline: Timeline, checkpoint: Checkpoint) -
     inside = _held_by(found[0], timeline) | trail.symbols if found[1:] else set()
     if not inside.issuperset(found[1:]):
         raise IrscopeError(f"several names match {text}: {_listed(found)}")
-    return replace(focus, symbol=found[0], trail=trail)
+    return focus._replace(symbol=found[0], trail=trail)
 
 
 def following_line(

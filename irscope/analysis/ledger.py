@@ -1,7 +1,6 @@
 """Turns any number that can be had for each piece into a total for each step, in one short sum."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import accumulate, compress
 from operator import mul, sub
 from typing import NamedTuple
@@ -15,12 +14,11 @@ from irscope.timeline.step import Status, Step
 from irscope.timeline.timeline import Timeline
 
 
-@dataclass(slots=True)
 class StepCount:
-    step: Step
-    count: int
-    delta: int | None  # the pass's own doing; None where no scope is known on both sides
-    is_explained: bool  # the count has changed by just that
+    def __init__(self, step: Step, count: int, delta: int | None, is_explained: bool) -> None:
+        self.step, self.count = step, count
+        self.delta = delta  # the pass's own doing; None where no scope is known on both sides
+        self.is_explained = is_explained  # the count has changed by just that
 
     @property
     def certainty(self) -> Certainty:

@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, partial
 from heapq import nlargest
 from itertools import compress, count
@@ -23,12 +22,9 @@ _BYTES_PER_CHECK = limits.MIB
 _MOST_PASSES_NAMED = 3
 
 
-@dataclass(frozen=True)
 class Search:
-    query: Query
-    matcher: Matcher
-    ledger: Ledger
-    per_piece: list[int]
+    def __init__(self, query: Query, matcher: Matcher, ledger: Ledger, per_piece: list[int]):
+        self.query, self.matcher, self.ledger, self.per_piece = query, matcher, ledger, per_piece
 
     @cached_property
     def totals(self) -> Totals:

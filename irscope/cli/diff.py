@@ -26,6 +26,7 @@ def run(invocation: Invocation) -> int:
     options, output = invocation.options, invocation.output
     invocation.wants_locations |= options.locations
     first, last = invocation.timeline.span(options.step)
+    invocation.timeline.read_for(last, invocation.checkpoint)
     if first is None:
         diff, title = (
             Diff.of_step(last, invocation.focus, raw=options.raw),

@@ -11,6 +11,7 @@ def run(invocation: Invocation) -> int:
     options, output, focus = invocation.options, invocation.output, invocation.focus
     invocation.wants_locations |= options.locations
     step = invocation.timeline.find(options.step)
+    invocation.timeline.read_for(step, invocation.checkpoint)
     program = step.before if options.before else step.after
     when = f"{'before' if options.before else 'after'} row {step.index} ({step.name})"
     root = focus.narrow(program.root)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import accumulate, takewhile
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -36,6 +37,12 @@ def nth_key(name: str, ordinal: int) -> str:
 
 def key_name(key: str) -> str:
     return key.partition(_ORDINAL)[0]
+
+
+@lru_cache(maxsize=8192)
+def second_key(key: str) -> str:
+    """That of the second sibling of this one's name."""
+    return nth_key(key_name(key), 1)
 
 
 class _Op:

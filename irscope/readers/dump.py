@@ -1,7 +1,6 @@
 """What every reader produces."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from enum import Enum
 from typing import Final, NamedTuple, Protocol
 
@@ -20,17 +19,26 @@ class Moment(Enum):
     INPUT = "input"
 
 
-@dataclass(eq=False, repr=False)  # not `frozen`, which would add a twentieth to reading LLVM's logs
 class Banner:
     """What the line above a dump says. A front end adds what only its compiler says."""
 
-    language: Final[Language]
-    moment: Final[Moment]
-    name: Final[str]  # the pass's command-line name, or a milestone's label; "" if it names no pass
-    title: Final[str] = ""  # the name that timing reports use
-    options: Final[str | None] = None  # None where the banner does not record them
-    failed: Final[bool] = False
-    has_body: Final[bool] = True
+    def __init__(
+        self,
+        language: Language,
+        moment: Moment,
+        name: str,
+        title: str = "",
+        options: str | None = None,
+        failed: bool = False,
+        has_body: bool = True,
+    ) -> None:
+        self.language: Final = language
+        self.moment: Final = moment
+        self.name: Final = name  # the pass's command-line name, a milestone's label, or ""
+        self.title: Final = title  # the name that timing reports use
+        self.options: Final = options  # None where the banner does not record them
+        self.failed: Final = failed
+        self.has_body: Final = has_body
 
 
 class Body:
@@ -77,6 +85,7 @@ class Dump(NamedTuple):
 class Unread(Protocol):
     """Dumps that are read on demand, and are quicker to read all at once."""
 
+    def only(self, wanted: Iterable[Body]) -> "Unread": ...
     def start(self) -> None: ...
     def finish(self, checkpoint: Checkpoint) -> None: ...
 

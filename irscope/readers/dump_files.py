@@ -12,7 +12,7 @@ from irscope.limits import MIB
 from irscope.progress import Checkpoint, unattended
 from irscope.readers import ahead
 from irscope.readers.bodies import Bodies
-from irscope.readers.dump import Dump
+from irscope.readers.dump import Body
 from irscope.readers.lines import read_text
 from irscope.readers.listing import ListedFile
 
@@ -69,25 +69,28 @@ class DumpFile:
 
 
 class DumpFiles:
-    def __init__(self, dumps: Iterable[Dump], bodies: Bodies) -> None:
-        parts: list[list[Dump]] = []
+    def __init__(self, unread: Iterable[Body], bodies: Bodies) -> None:
+        parts: list[list[Body]] = []
         room = 0
-        for dump in dumps:
-            if isinstance(file := dump.body.load, DumpFile):
+        for body in unread:
+            if isinstance(file := body.load, DumpFile):
                 if room <= 0:
                     parts.append([])
                     room = ahead.PART_BYTES
-                parts[-1].append(dump)
+                parts[-1].append(body)
                 room -= file.entry.size + _BYTES_PER_FILE
 
         def outline_part(part: int, into: Bodies) -> None:
-            for dump in parts[part]:
-                if isinstance(file := dump.body.load, DumpFile):
+            for body in parts[part]:
+                if isinstance(file := body.load, DumpFile):
                     with suppress(IrscopeError):
                         file.load(into)
 
-        self._parts, self._done = parts, 0
+        self._parts, self._done, self._bodies = parts, 0, bodies
         self._ahead = ahead.ReadAhead(bodies, range(len(parts)), outline_part)
+
+    def only(self, wanted: Iterable[Body]) -> "DumpFiles":
+        return DumpFiles(wanted, self._bodies)
 
     def start(self) -> None:
         self._ahead.reach(0, unattended)
@@ -96,7 +99,7 @@ class DumpFiles:
         while (part := self._done) < len(self._parts):
             self._ahead.reach(part, checkpoint)
             progress = f"read {100 * part // len(self._parts)}% of the dumps"
-            for dump in self._parts[part]:
+            for body in self._parts[part]:
                 checkpoint(progress)
-                _ = dump.body.node
+                _ = body.node
             self._done = max(self._done, part + 1)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -18,11 +17,10 @@ from irscope.render.piece_lines import lines_of
 _LONGEST_DEDENTED = 60
 
 
-@dataclass(frozen=True, slots=True, eq=False)
 class Section:
-    diff: PieceDiff
-    label: str
-    sources: str = ""  # for example "from @main", where lines came from other scopes
+    def __init__(self, diff: PieceDiff, label: str, sources: str = "") -> None:
+        self.diff, self.label = diff, label
+        self.sources = sources  # for example "from @main", where lines came from other scopes
 
 
 class Code(NamedTuple):
@@ -30,16 +28,15 @@ class Code(NamedTuple):
     span: Span
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Heading:
+class Heading(NamedTuple):
     section: Section
     note: str = ""
 
 
-@dataclass(frozen=True, eq=False)
 class Fold:
-    label: str
-    contents: Callable[[], Iterable[Block]]  # most folds are never opened
+    def __init__(self, label: str, contents: Callable[[], Iterable[Block]]) -> None:
+        self.label = label
+        self.contents = contents  # most folds are never opened
 
     @cached_property
     def blocks(self) -> list[Block]:

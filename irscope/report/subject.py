@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from irscope.analysis.diff import Diff
@@ -62,7 +62,7 @@ class Subject:
     @property
     def scope(self) -> Focus:
         """The focus, as far as it is whole functions."""
-        return replace(self.focus, location=None) if self.focus.symbol else EVERYTHING
+        return self.focus._replace(location=None) if self.focus.symbol else EVERYTHING
 
     @property
     def matcher(self) -> Matcher | None:

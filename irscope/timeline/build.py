@@ -113,14 +113,7 @@ def _with_wrapper_edits(rows: list[RunGroup], replay: Replay) -> list[RunGroup]:
             shown = [(wrapper, seen) for wrapper, seen in filter(None, handovers) if seen.node]
             edited = put(program, [(seen.scope, node) for _, seen in shown if (node := seen.node)])
             edits = [
-                Run(
-                    wrapper.banner,
-                    seen.scope,
-                    wrapper.compile,
-                    after=seen._replace(prior=None, is_next=True),
-                    is_wrapper=True,
-                    is_wrapper_edit=True,
-                )
+                _wrapper_edit(wrapper, seen)
                 for wrapper, seen in shown
                 if _was_edited(find(program, seen.scope), find(edited, seen.scope))
             ]
@@ -128,6 +121,13 @@ def _with_wrapper_edits(rows: list[RunGroup], replay: Replay) -> list[RunGroup]:
             program = edited
         result.append(row)
     return result
+
+
+def _wrapper_edit(wrapper: Run, seen: Observation) -> Run:
+    after = seen._replace(prior=None, is_next=True)
+    edit = Run(wrapper.banner, seen.scope, wrapper.compile, after=after)
+    edit.is_wrapper = edit.is_wrapper_edit = True
+    return edit
 
 
 def _was_edited(old: Node | None, new: Node | None) -> bool:

@@ -1,15 +1,14 @@
 """All the IR at one moment."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from irscope.ir.constants import Constants
 from irscope.ir.node import Container
 from irscope.ir.store import decode
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Program:
+class Program(NamedTuple):
     root: Container  # each scope as it was last dumped
     trusted: Container  # the same, less the scopes that may have changed since
     constants: Constants

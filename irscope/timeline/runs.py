@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from operator import attrgetter
 
 from irscope.ir.node import Node, Scope
@@ -13,23 +12,29 @@ from irscope.timeline.observation import Observation
 from irscope.timeline.trees import is_nameless
 
 
-@dataclass(slots=True, eq=False)
 class Run:
-    banner: Banner
-    scope: Scope
-    compile: int
-    order: int = 0  # the position of its first observation
-    rank: int = 0
-    before: Observation | None = None
-    after: Observation | None = None
-    label: str = ""  # of a milestone
-    inside: Run | None = None  # the pass that ran this one
-    entered: tuple[Observation, ...] = ()  # the Before dumps of passes that begin by running it
-    is_wrapper: bool = False
-    is_wrapper_edit: bool = False  # what a wrapper did between two of the passes that it ran
-    is_superseded: bool = False  # its changes count for the enclosing pass, whose dump comes next
-    inferred: Node | None = None  # the result, where a later Before dump shows it
-    messages: tuple[Message, ...] = ()
+    def __init__(
+        self,
+        banner: Banner,
+        scope: Scope,
+        compile: int,
+        order: int = 0,
+        rank: int = 0,
+        after: Observation | None = None,
+    ) -> None:
+        self.banner, self.scope, self.compile, self.rank = banner, scope, compile, rank
+        self.order = order  # the position of its first observation
+        self.before: Observation | None = None
+        self.after = after
+        self.label = ""  # of a milestone
+        self.inside: Run | None = None  # the pass that ran this one
+        # The Before dumps of passes that begin by running it.
+        self.entered: tuple[Observation, ...] = ()
+        self.is_wrapper = False
+        self.is_wrapper_edit = False  # what a wrapper did between two of the passes that it ran
+        self.is_superseded = False  # its changes count for the pass around it, which is dumped next
+        self.inferred: Node | None = None  # the result, where a later Before dump shows it
+        self.messages: tuple[Message, ...] = ()
 
     @property
     def name(self) -> str:

@@ -1,11 +1,10 @@
 """The steps in pipeline order. Every view and command is a query on it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, takewhile
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from irscope import lazy_re
 from irscope.errors import IrscopeError
@@ -26,13 +25,23 @@ class Origin(NamedTuple):
     pipeline: Sequence[Planned] = ()  # if it was recorded
 
 
-@dataclass(frozen=True, eq=False)
 class Timeline:
-    steps: tuple[Step, ...]
-    library: Library
-    notices: tuple[str, ...] = ()
-    finished: bool = True
-    origins: Sequence[Origin] = ()  # by the number of each compile, from 1
+    def __init__(
+        self,
+        steps: tuple[Step, ...],
+        library: Library,
+        notices: tuple[str, ...],
+        finished: bool,
+        origins: Sequence[Origin],
+    ) -> None:
+        self.steps: Final = steps
+        self.library: Final = library
+        self.notices: Final = notices
+        self.finished: Final = finished
+        self.origins: Final = origins  # by the number of each compile, from 1
+
+    def with_steps(self, steps: Iterable[Step]) -> "Timeline":
+        return Timeline(tuple(steps), self.library, self.notices, self.finished, self.origins)
 
     def __iter__(self) -> Iterator[Step]:
         return iter(self.steps)
@@ -53,19 +62,32 @@ class Timeline:
             _ = step.outcome
 
     def read_through(self, last: Step, checkpoint: Checkpoint = unattended) -> list[Step]:
-        """The steps up to one, read. Two cores read all the dumps as quickly as one reads half."""
-        steps = [step for step in self if step.index <= last.index]
-        if 2 * sum(len(step.runs) for step in steps) > sum(len(step.runs) for step in self):
-            self.read_all(checkpoint)
+        """The steps of a compile up to one, with their dumps read."""
+        steps = self._up_to(last)
+        self._read(steps, checkpoint)
+        return steps
+
+    def read_for(self, step: Step, checkpoint: Checkpoint = unattended) -> None:
+        """Read the dumps that a step's programs need: those since the last of the whole program."""
+        *earlier, _ = self._up_to(step)
+        nested = list(takewhile(lambda other: other.runs[0].scope, reversed(earlier)))
+        self._read([*reversed(nested), step], checkpoint)
+
+    def _up_to(self, last: Step) -> list[Step]:
+        return [step for step in self if step.compile == last.compile and step.index <= last.index]
+
+    def _read(self, steps: list[Step], checkpoint: Checkpoint) -> None:
+        if steps and (unread := self.origins[steps[0].compile - 1].unread):
+            bodies = (seen.body for step in steps for run in step.runs for seen in run.dumps)
+            unread.only(bodies).finish(checkpoint)
         for step in paced(steps, checkpoint, "replaying pass"):
             _ = step.outcome
-        return steps
 
     @cached_property
     def compiles(self) -> tuple["Timeline", ...]:
         """One for each program. Nothing is ever counted, compared or blamed across two."""
         groups = [tuple(steps) for _, steps in groupby(self.steps, attrgetter("compile"))]
-        return tuple(replace(self, steps=steps) for steps in groups) if groups[1:] else (self,)
+        return tuple(map(self.with_steps, groups)) if groups[1:] else (self,)
 
     @property
     def number(self) -> int:

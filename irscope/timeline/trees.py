@@ -12,7 +12,7 @@ from irscope.ir.node import (
     find,
     inside,
     key_name,
-    nth_key,
+    second_key,
 )
 from irscope.ir.revised import as_dict
 
@@ -47,8 +47,8 @@ def _updated(old: Node, updates: list[Replacement]) -> Node:
         if not scope:
             old = _fitted(node, old)
         elif isinstance(old, Container):
-            if all(inner for inner, _ in updates[at:]):
-                return put(old, updates[at:])
+            if len(rest := updates[at:]) == 1 or all(inner for inner, _ in rest):
+                return put(old, rest)
             old = put(old, [(scope, node)])
         elif not node.partial and (inner := old.language.inner(old).get(scope[0])):
             inner = _updated(inner, [(scope[1:], node)])
@@ -156,7 +156,8 @@ def overwritten(root: Container, dumped: set[Scope]) -> set[Scope]:
     for scope in dumped:
         siblings = root.children
         for depth, key in enumerate(scope):
-            if nth_key(name := key_name(key), 1) in siblings:
+            if second_key(key) in siblings:
+                name = key_name(key)
                 keys = (other for other in siblings if key_name(other) == name)
                 paths = {(*scope[:depth], other, *scope[depth + 1 :]) for other in keys}
                 # Nameless ops were told apart by their content, and others only by their names.

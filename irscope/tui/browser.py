@@ -139,7 +139,7 @@ class Browser:
 
     def _follow_again(self, timeline: Timeline) -> None:
         """A trail is made of one run's pieces. A symbol can be found in the next."""
-        focus = self.state.focus = replace(self.state.focus, trail=None)
+        focus = self.state.focus = self.state.focus._replace(trail=None)
         if focus.symbol and timeline.finished:
             from irscope.analysis.following import following_symbol
 

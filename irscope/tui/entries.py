@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -41,7 +41,7 @@ class Entry(NamedTuple):
         return self.rewrite.index if self.rewrite else 0
 
     def narrowed(self, focus: Focus) -> Focus:
-        return focus if self.scope is None else replace(focus, path=self.scope)
+        return focus if self.scope is None else focus._replace(path=self.scope)
 
     def diff(self, focus: Focus, *, raw: bool = False) -> Diff:
         if self.rewrite:

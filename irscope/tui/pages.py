@@ -1,7 +1,6 @@
 """Works out everything that the centre and the details pane show for one row. Runs in a lane."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -115,7 +114,7 @@ def pages(
     if not any(stats):
         page = _without_changes(page, diff)
         if not page.is_listing:
-            diff = replace(diff, old=diff.focus.narrow(step.before.root))
+            diff = Diff(diff.focus.narrow(step.before.root), diff.new, diff.focus, diff.raw)
     listing = spec.layout.whole or page.is_listing
     scopes = [(scope_label(scope, diff.new, diff.old), s) for scope, s in each if any(s)]
     if page.error and not spec.base:

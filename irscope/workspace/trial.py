@@ -92,7 +92,7 @@ class Trial:
             if end == start or _shared(rest[::-1], slots[::-1]) < len(rest):
                 raise IrscopeError(f"{problem}, so no edit from there on can be tried")
             caveats.append(f"{problem}, so both runs end before it")
-            run = Trial(replace(run.timeline, steps=run._rows_of(end)), run.slots[:end])
+            run = Trial(run.timeline.with_steps(run._rows_of(end)), run.slots[:end])
             slots = slots[: -len(rest)]
         control = run.timeline
         if not run._repeats(start, tool, checkpoint):
@@ -125,7 +125,7 @@ class Trial:
         steps, later = self._run(kept[-1].after, slots[start:], tool, checkpoint)
         for index, step in enumerate(steps, kept[-1].index + 1):
             step.index, step.compile, step.planned_at = index, self.timeline.number, None
-        return replace(self.timeline, steps=(*kept, *steps)), (*self.slots[:start], *later)
+        return self.timeline.with_steps((*kept, *steps)), (*self.slots[:start], *later)
 
     def _rows_of(self, count: int) -> tuple[Step, ...]:
         """Of the input and the first so many passes."""

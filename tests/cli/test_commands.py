@@ -115,6 +115,17 @@ def test_no_command_imports_textual(log):
     assert result.returncode == 0, result.stderr
 
 
+def test_the_short_commands_do_not_import_dataclasses(log):
+    script = (
+        "import sys\nfrom irscope.cli.main import run\n"
+        "for command in [['list'], ['who', 'scf'], ['show', '2'], ['diff', '2']]:\n"
+        f"    assert run([*command, {str(log)!r}]) == 0\n"
+        "assert 'dataclasses' not in sys.modules"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
 def test_python_agrees_with_the_commands(log):
     passes = irscope.load(log)
     assert [row.name for row in passes] == column(call_json("list", log), "pass")

@@ -1,7 +1,6 @@
 """The banners of LLVM's two pass managers, of its code generator and of -print-changed."""
 
 import re
-from dataclasses import dataclass
 from enum import Enum
 from typing import Final
 
@@ -30,16 +29,27 @@ class Printed(Enum):
     DELETED = "deleted"  # nothing, because the pass removed all that a filter lets through
 
 
-@dataclass(eq=False, repr=False)
 class LlvmBanner(Banner):
-    unit: Final[Unit] = Unit.UNSTATED
-    symbols: Final[tuple[str, ...]] = ()  # the functions that the unit is, or lies in
-    printed: Final[Printed] = Printed.IR
-    on_change: Final[bool] = False  # the compiler prints only what changed
-    is_legacy: Final[bool] = False  # of the code generator's pass manager
+    def __init__(
+        self,
+        moment: Moment,
+        name: str,
+        title: str = "",
+        unit: Unit = Unit.UNSTATED,
+        symbols: tuple[str, ...] = (),
+        printed: Printed = Printed.IR,
+        on_change: bool = False,
+        is_legacy: bool = False,
+    ) -> None:
+        super().__init__(LLVM, moment, name, title, None, False, printed is Printed.IR)
+        self.unit: Final = unit
+        self.symbols: Final = symbols  # the functions that the unit is, or lies in
+        self.printed: Final = printed
+        self.on_change: Final = on_change  # the compiler prints only what changed
+        self.is_legacy: Final = is_legacy  # of the code generator's pass manager
 
 
-INPUT_BANNER = LlvmBanner(LLVM, Moment.INPUT, INPUT, unit=Unit.MODULE)
+INPUT_BANNER = LlvmBanner(Moment.INPUT, INPUT, unit=Unit.MODULE)
 _DUMP = re.compile(
     r"(?P<prefix>[;#] )?\*\*\* IR (?:Dump|(?P<deleted>Deleted)) (?P<moment>Before|After) "
     r"(?:\d+-(?=[A-Z]))?(?P<text>.*) "
@@ -53,7 +63,7 @@ _MANAGER = re.compile(r"PassManager|PassAdaptor|RepeatedPass|InlinerWrapperPass"
 _UNCHANGED, _FILTERED = " omitted because no change", " filtered out"
 _INVALIDATED = " (invalidated)"
 _MOMENTS = {"Before": Moment.BEFORE, "After": Moment.AFTER}
-_SKIPPED = LlvmBanner(LLVM, Moment.AFTER, "")
+_SKIPPED = LlvmBanner(Moment.AFTER, "")
 
 
 def find_banner(line: bytes) -> tuple[Banner, int, int] | None:
@@ -84,8 +94,9 @@ def llvm_banner(line: str) -> LlvmBanner | None:
         unit, symbols = _unit(target)
     # Only -print-changed names what the pass ran on without making the banner a comment.
     on_change = prefix is None and bool(legacy["function"] if legacy else has_target)
-    common = LLVM, _MOMENTS[moment], name, title, None, False, printed is Printed.IR
-    return LlvmBanner(*common, unit, symbols, printed, on_change, bool(legacy))
+    return LlvmBanner(
+        _MOMENTS[moment], name, title, unit, symbols, printed, on_change, bool(legacy)
+    )
 
 
 def _unit(target: str) -> tuple[Unit, tuple[str, ...]]:
@@ -106,4 +117,4 @@ def _without_dump(line: str) -> LlvmBanner | None:
     name = found["lost"]
     if not name or _MANAGER.search(name):
         return _SKIPPED
-    return LlvmBanner(LLVM, Moment.AFTER, name, name, has_body=False, printed=Printed.LOST)
+    return LlvmBanner(Moment.AFTER, name, name, printed=Printed.LOST)

@@ -50,7 +50,9 @@ def read_dump_directory(
     bodies = Bodies(Library())
     entries = _in_order(named)
     dumps = tuple(_dump(os.path.join(root, e.name), e, named[e], bodies) for e in entries)
-    DumpFiles(dumps, bodies).finish(checkpoint)  # only their text shows what the passes ran on
+    DumpFiles((dump.body for dump in dumps), bodies).finish(
+        checkpoint
+    )  # only their text shows what the passes ran on
     return Reading(dumps, bodies.library, notices=tuple(notices))
 
 
@@ -94,5 +96,5 @@ def _dump(path: str, entry: ListedFile, parts: re.Match[str], bodies: Bodies) ->
         return Dump(banner, path, Body(load=DumpFile(path, entry, LLVM, bodies)))
     moment = Moment.BEFORE if parts["moment"] == "before" else Moment.AFTER
     problem = entry.problem or ("it has no IR dump banner" if entry.size else "it is empty")
-    banner = LlvmBanner(LLVM, moment, parts["name"], parts["name"])
+    banner = LlvmBanner(moment, parts["name"], parts["name"])
     return Dump(banner, path, Body(problem=f"{path}: {problem}"))

@@ -210,7 +210,7 @@ class _Tracker:
             self._take_input(banner, module, [functions[symbol] for symbol in symbols])
         elif not last.scope and last.banner.moment is banner.moment is Moment.BEFORE:
             name, group, self._group = last.banner.name, self._group, None
-            self._take_module(LlvmBanner(LLVM, Moment.AFTER, name, name, unit=Unit.MODULE), module)
+            self._take_module(LlvmBanner(Moment.AFTER, name, name, unit=Unit.MODULE), module)
             self._group = group
         elif (
             banner.unit is Unit.CALL_GRAPH

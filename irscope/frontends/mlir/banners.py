@@ -1,6 +1,5 @@
 """The line that MLIR prints above each dump."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Final
 
@@ -25,12 +24,13 @@ _WITHOUT_OPTIONS = lazy_re.compile(_PASS + r"(?: \((?P<name>[^\s()]*)\))?")
 _NO_NAMESPACE = lazy_re.compile(r"^\(anonymous namespace\)::")
 
 
-@dataclass(eq=False, repr=False)
 class ScopedBanner(Banner):
     """It names the op that the pass ran on, and its dump is the whole program."""
 
-    op: Final[str] = ""
-    symbol: Final[str | None] = None
+    def __init__(self, own: Banner, op: str, symbol: str | None) -> None:
+        super().__init__(MLIR, own.moment, own.name, own.title, own.options, own.failed)
+        self.op: Final = op
+        self.symbol: Final = symbol
 
 
 def find_banner(line: bytes, start: int) -> tuple[Banner, int, int] | None:
@@ -58,6 +58,5 @@ def parse_banner(line: bytes) -> Banner | None:
         return Banner(MLIR, Moment.MILESTONE, text or PRINT_IR, PRINT_IR)
     moment, title, failed = Moment(found["moment"].lower()), found["title"], bool(found["failed"])
     name = found["name"] or _NO_NAMESPACE.sub("", title)
-    if scope:
-        return ScopedBanner(MLIR, moment, name, title, options, failed, True, *scope.groups())
-    return Banner(MLIR, moment, name, title, options, failed)
+    banner = Banner(MLIR, moment, name, title, options, failed)
+    return ScopedBanner(banner, scope["op"], scope["symbol"]) if scope else banner

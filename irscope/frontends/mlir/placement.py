@@ -87,10 +87,12 @@ class Placer:
                 around, body = Body(load=partial(_rest, body, self._dumped)), _part(body, scope)
                 for later in self._dumps[at + 1 : at + 2] if folders is None else ():
                     result = _part(later.body, scope)
+            if wrapper := wrapper_of(banner.name, banner.options):
+                wrapper = self._as_run(wrapper, at)
             self._seen.append(
                 Observation(
                     banner, body, scope, number, dump.messages,
-                    self._wrapper(at), bool(folders),
+                    wrapper, bool(folders),
                     _UNSEEN if is_gap else None, (), None, around, False, False, False,
                     self._rank(banner.name, scope) if self._plan[0] else 0, result,
                 )
@@ -99,11 +101,10 @@ class Placer:
         self._end_stretch(len(self._dumps))
         return self._seen
 
-    def _wrapper(self, at: int) -> Wrapper | None:
+    def _as_run(self, wrapper: Wrapper, at: int) -> Wrapper:
         """Tools give `inline` pipelines that its options do not show, but it always runs one."""
         banner = self._dumps[at].banner
-        wrapper = wrapper_of(banner.name, banner.options)
-        if wrapper is None or banner.name != "inline" or self._plan != [[]]:
+        if banner.name != "inline" or self._plan != [[]]:
             return wrapper
         beside = at + (1 if banner.moment is Moment.BEFORE else -1)
         for other in self._dumps[max(0, beside) : beside + 1]:

@@ -3,7 +3,6 @@
 import filecmp
 import os
 import re
-from dataclasses import dataclass
 from typing import Final, NamedTuple
 
 from irscope.errors import IrscopeError
@@ -28,11 +27,14 @@ _LEFT_OUT = Caveat(
 )
 
 
-@dataclass(eq=False, repr=False)
 class HloBanner(Banner):
-    is_next: Final[bool] = False  # the file before is this pass's input
-    is_pipeline: Final[bool] = False  # its passes have rows of their own
-    caveat: Final[Caveat | None] = None
+    def __init__(
+        self, own: Banner, caveat: Caveat | None, is_next: bool = False, is_pipeline: bool = False
+    ) -> None:
+        super().__init__(HLO, own.moment, own.name, own.title, own.options)
+        self.caveat: Final = caveat
+        self.is_next: Final = is_next  # the file before is this pass's input
+        self.is_pipeline: Final = is_pipeline  # its passes have rows of their own
 
 
 class _File(NamedTuple):
@@ -76,7 +78,7 @@ def read_passes(root: str, module: str, names: list[str], bodies: Bodies) -> Rea
             dumps.append(_dump(Banner(HLO, Moment.INPUT, INPUT), path, bodies))
         elif not (is_mark and dumps and filecmp.cmp(path, dumps[-1].origin, shallow=False)):
             dumps.append(_dump(banner, path, bodies))
-    unread = DumpFiles(dumps, bodies)
+    unread = DumpFiles((dump.body for dump in dumps), bodies)
     return Reading(
         tuple(dumps),
         bodies.library,
@@ -89,20 +91,17 @@ def read_passes(root: str, module: str, names: list[str], bodies: Bodies) -> Rea
 def _banner(last: _File | None, file: _File, *, is_whole: bool) -> Banner:
     """`is_whole` means that only passes that reported no change can have been left out."""
     if file.after == _START:
-        name = f"(start of {file.pipeline})"
-        return HloBanner(
-            HLO, Moment.MILESTONE, name, caveat=_OUTSIDE if last is None or is_whole else _LEFT_OUT
-        )
+        start = Banner(HLO, Moment.MILESTONE, f"(start of {file.pipeline})")
+        return HloBanner(start, _OUTSIDE if last is None or is_whole else _LEFT_OUT)
     name, step = (file.after, None) if file.before else (file.pipeline, file.after)
+    own = Banner(HLO, Moment.AFTER, name, name, step)
     if last is None:
-        return HloBanner(
-            HLO, Moment.AFTER, name, name, step, caveat=None if is_whole else _LEFT_OUT
-        )
+        return HloBanner(own, None if is_whole else _LEFT_OUT)
     is_pipeline = last.pipeline == name != file.pipeline and last.before is not None
     follows = last.before == name or (last.pipeline == name and last.before in (None, _END))
     is_next = follows and last.number + 1 == file.number
     caveat = None if is_next or is_whole else _LEFT_OUT
-    return HloBanner(HLO, Moment.AFTER, name, name, step, False, True, is_next, is_pipeline, caveat)
+    return HloBanner(own, caveat, is_next, is_pipeline)
 
 
 def _dump(banner: Banner, path: str, bodies: Bodies) -> Dump:

@@ -1,7 +1,6 @@
 """Switching between the programs of one source."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from irscope.analysis.ledger import Ledger
@@ -30,7 +29,7 @@ def choose(browser: Browser) -> None:
     room = state.width * 3 // 5
 
     def items(checkpoint: Checkpoint) -> list[Item]:
-        whole = replace(shown, steps=tuple(step for own in compiles for step in own))
+        whole = shown.with_steps(step for own in compiles for step in own)
         found = search(Ledger(whole, focus, checkpoint), query, checkpoint) if query.text else None
         names = [shorten(visible(name), room) for name in _nested([own.name for own in compiles])]
         digits, longest = len(str(len(compiles))), max(map(len, names))

@@ -1,7 +1,6 @@
 """From a source line or an error to the ops that came from there."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from irscope.analysis.focus import Location
@@ -23,7 +22,7 @@ def narrow_to(
     browser: Browser, location: Location | None, refused: Callable[[str], None] | None = None
 ) -> None:
     """Until the dumps have locations, nothing would match, so the view waits for them."""
-    timeline, focus = browser.state.timeline, replace(browser.state.focus, location=location)
+    timeline, focus = browser.state.timeline, browser.state.focus._replace(location=location)
     if location is None or timeline is None:
         browser.refocus(focus)
     elif ensure_locations(browser):

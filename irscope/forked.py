@@ -35,6 +35,7 @@ _STALLING_BYTES = 1 << 20
 _PREFETCH_NICENESS = 5  # keys and the terminal come first
 _ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 _locks: "weakref.WeakSet[Lock]" = weakref.WeakSet()
+_is_child = False
 
 
 class Lock:
@@ -79,7 +80,8 @@ class Child(Generic[T]):
 
 def on_other_core(work: Callable[[], T]) -> Child[T] | None:
     """None where the caller has to do the work: in the browser, that core is for the keys."""
-    return _fork(work) if _has_two_cores() and threading.active_count() == 1 else None
+    is_free = _has_two_cores() and threading.active_count() == 1 and not _is_child
+    return _fork(work) if is_free else None
 
 
 def map_on_both_cores(
@@ -117,11 +119,13 @@ def prefetch(work: Callable[[], T], send: _Send, receive: _Receive) -> Child[T] 
     return _fork(politely, send, receive) if _has_two_cores() else None
 
 
-def without_stalling(work: Callable[[], T], size: int, checkpoint: Checkpoint = unattended) -> T:
+def without_stalling(
+    work: Callable[[Checkpoint], T], size: int, checkpoint: Checkpoint = unattended
+) -> T:
     """For work on `size` bytes in a few long C calls, which would keep the GIL from the UI."""
     stalls = size >= _STALLING_BYTES and threading.current_thread() is not threading.main_thread()
-    child = _fork(work) if stalls else None
-    return child.result(checkpoint) if child else work()
+    child = _fork(lambda: work(unattended)) if stalls else None
+    return child.result(checkpoint) if child else work(checkpoint)
 
 
 def killable(work: Callable[[], T], stepwise: Callable[[], T], checkpoint: Checkpoint) -> T:
@@ -170,6 +174,8 @@ def _fork(
 
 
 def _be_child(work: Callable[[], object], send: _Send, reader: int, writer: int) -> NoReturn:
+    global _is_child
+    _is_child = True
     try:
         gc.freeze()  # collecting the parent's garbage would run its finalizers
         for number in _ENDINGS:

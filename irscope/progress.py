@@ -14,8 +14,8 @@ def unattended(_progress: str) -> None:
     """The checkpoint for callers that neither show progress nor cancel."""
 
 
-def paced(items: Sequence[T], checkpoint: Checkpoint, what: str) -> Iterator[T]:
+def paced(items: Sequence[T], checkpoint: Checkpoint, what: str = "") -> Iterator[T]:
     """For loops whose turns are too quick to be worth a checkpoint each."""
     for start in range(0, len(items), _ITEMS_PER_CHECK):
-        checkpoint(f"{what} {start + 1:,} of {len(items):,}")
+        checkpoint(what and f"{what} {start + 1:,} of {len(items):,}")
         yield from items[start : start + _ITEMS_PER_CHECK]

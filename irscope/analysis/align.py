@@ -2,8 +2,7 @@
 
 from bisect import bisect_right
 from collections import deque
-from itertools import compress, count
-from operator import ne
+from itertools import chain, compress, count
 
 from irscope.analysis.alignment import Alignment, Gap
 from irscope.analysis.edits import pair_edits
@@ -11,7 +10,8 @@ from irscope.analysis.realign import realigned
 from irscope.analysis.sliding import Slider
 from irscope.ir.language import MASK, Language
 from irscope.ir.sequences import common_pairs, common_runs
-from irscope.ir.wiring import Wiring, wire
+from irscope.ir.wiring import Wiring, wire_both
+from irscope.progress import Checkpoint, unattended
 
 
 def align_raw(old: bytes, new: bytes) -> Alignment:
@@ -23,8 +23,10 @@ def align_raw(old: bytes, new: bytes) -> Alignment:
     return alignment
 
 
-def align(old_text: bytes, new_text: bytes, language: Language) -> Alignment:
-    old, new = (wire(text, language) for text in (old_text, new_text))
+def align(
+    old_text: bytes, new_text: bytes, language: Language, checkpoint: Checkpoint = unattended
+) -> Alignment:
+    old, new = wire_both(old_text, new_text, language, checkpoint)
     alignment = Alignment(len(old.lines), len(new.lines), common_runs(old.lines, new.lines))
     matcher = _Matcher(old, new, alignment)
     matcher.slide()
@@ -34,13 +36,14 @@ def align(old_text: bytes, new_text: bytes, language: Language) -> Alignment:
         moved_away = set(alignment.moved.values())
         for removed, added in gaps:
             if removed and added:
+                checkpoint("")
                 left = [line for line in removed if line not in moved_away]
                 right = [line for line in added if line not in alignment.moved]
                 if not matcher.link_in_step(left, right):
                     for pair in pair_edits(old.lines, left, new.lines, right, language):
                         matcher.link_edit(*pair)
     matcher.check_operands()
-    other = realigned(old, new, alignment, matcher.back)
+    other = realigned(old, new, alignment, matcher.back, checkpoint)
     if other is None:
         return alignment
     _Matcher(old, new, other).check_all()
@@ -138,14 +141,16 @@ class _Matcher:
 
     def check_operands(self) -> None:
         old, new, back = self._old, self._new, self._back
-        expected = map([*old.definitions, -2].__getitem__, back)
-        suspects = set(compress(count(), map(ne, expected, map(back.__getitem__, new.definitions))))
+        was, pairs = old.definitions, enumerate(zip(back, new.definitions, strict=True))
+        suspects = [name for name, (twin, now) in pairs if twin >= 0 and was[twin] != back[now]]
         if old.qualifiers or new.qualifiers:
-            qualifiers = map(old.qualifiers.get, back), map(new.qualifiers.get, count())
-            suspects.update(compress(count(), map(ne, *qualifiers)))
+            before, after = old.qualifiers, new.qualifiers
+            either = chain(after, compress(count(), map(before.__contains__, back)))
+            others = [n for n in either if before.get(back[n]) != after.get(n) and back[n] >= 0]
+            suspects = sorted({*suspects, *others})
         rewired, edited, starts = self._alignment.rewired, self._alignment.edited, new.starts
-        for name in sorted(suspects):
-            if back[name] >= 0 and (line := bisect_right(starts, name) - 1) not in edited:
+        for name in suspects:
+            if (line := bisect_right(starts, name) - 1) not in edited:
                 rewired.setdefault(line, []).append(name - starts[line])
         for new_line, old_line in edited.items():
             if changed := self._changed_operands(old_line, new_line):

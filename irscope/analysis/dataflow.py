@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from irscope.ir.language import MASK
 from irscope.ir.wiring import Wiring
+from irscope.progress import Checkpoint, paced
 
 ARGUMENT = -1
 # Of each kind. Order is kept by most passes, so the right one is among the next few.
@@ -76,13 +77,14 @@ class Tracer:
     _open: set[int]
     _found: dict[int, DonorLine]
 
-    def __init__(self, sources: Sequence[Donor]) -> None:
-        self._sources = sources
+    def __init__(self, sources: Sequence[Donor], checkpoint: Checkpoint) -> None:
+        self._sources, self._checkpoint = sources, checkpoint
         self.claimed: set[DonorLine] = set()
         self._by_text: dict[bytes, list[DonorLine]] = {}
         self._sinks: dict[bytes, list[DonorLine]] = {}
         self._unclaimed: dict[tuple[bytes, bool], list[DonorLine]] = {}
         for number, (graph, free, repeatable) in enumerate(sources):
+            checkpoint("")
             usable = sorted(free | repeatable)
             users = (line for line in usable if graph.results(line) or not graph.ends_block(line))
             feeding = {producer for line in users for _, producer in graph.operands(line)}
@@ -108,7 +110,7 @@ class Tracer:
             for self._target, self._open, self._found in reversed(jobs):
                 texts = self._target.lines
                 lines = sorted((n for n in self._open if texts[n] in self._by_text), reverse=True)
-                for line in filterfalse(self._found.__contains__, lines):
+                for line in filterfalse(self._found.__contains__, paced(lines, self._checkpoint)):
                     self._settle(line, aligned.get(line), is_strict=is_strict)
                 for step, order in () if is_strict else ((1, lines), (-1, lines[::-1])):
                     for line in order:

@@ -159,6 +159,6 @@ def count_ops(piece: Piece, focus: Focus = EVERYTHING) -> Counter[bytes]:
     counts = _op_counts.get(piece.text.digest)
     if counts is None:
         text, language = piece.text, piece.language
-        counts = without_stalling(lambda: Counter(language.op_names(text.read())), text.size)
+        counts = without_stalling(lambda _: Counter(language.op_names(text.read())), text.size)
         _op_counts.put(piece.text.digest, counts, 4 + len(counts))
     return counts

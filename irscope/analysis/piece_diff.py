@@ -215,9 +215,9 @@ def aligned(old: Piece | None, new: Piece | None, raw: bool, checkpoint: Checkpo
     alignment = _alignments.get(key)
     if alignment is None:
 
-        def work() -> Alignment:
+        def work(checkpoint: Checkpoint) -> Alignment:
             texts = old.text.read(), new.text.read()
-            return align_raw(*texts) if raw else align(*texts, new.language)
+            return align_raw(*texts) if raw else align(*texts, new.language, checkpoint)
 
         alignment = without_stalling(work, old.text.size + new.text.size, checkpoint)
         remember(old, new, raw, alignment)

@@ -10,12 +10,15 @@ from irscope.analysis.dataflow import Donor, Tracer, UseGraph
 from irscope.ir.language import MASK
 from irscope.ir.sequences import common_pairs
 from irscope.ir.wiring import Wiring
+from irscope.progress import Checkpoint
 
 # A block, in the marks below, with no other inside, all of whose ops were also added.
 _REPEATED_BLOCK = lazy_re.compile(rb"\{a(?:a+o?|o)[{}]|\{a\}")
 
 
-def realigned(old: Wiring, new: Wiring, first: Alignment, back: Sequence[int]) -> Alignment | None:
+def realigned(
+    old: Wiring, new: Wiring, first: Alignment, back: Sequence[int], checkpoint: Checkpoint
+) -> Alignment | None:
     """None if there is nothing to gain. Its operands have yet to be checked."""
     gaps = first.gaps
     added = [line for _, lines in gaps for line in lines if line not in first.moved]
@@ -44,7 +47,7 @@ def realigned(old: Wiring, new: Wiring, first: Alignment, back: Sequence[int]) -
         removed = [line for line in removed if line in repeated or old.lines[line] in contested]
     aligned = {line: origins[line] for line in doubted}
     source = Donor(source_graph, {*removed, *aligned.values()}, repeated)
-    tracer = Tracer([source])
+    tracer = Tracer([source], checkpoint)
     (found,) = tracer.trace([(target, [*added, *doubted])], aligned, back)
     for line, origin in aligned.items():
         origins[line] = origin if (0, origin) not in tracer.claimed and line not in found else -1

@@ -59,12 +59,12 @@ class Transfers:
         self, checkpoint: Checkpoint
     ) -> tuple[dict[Scope, dict[int, Arrival]], dict[Scope, set[int]]]:
         sides, sources = [], []
-        targets = [(side, _graph(side.piece)) for side in self._made]
+        targets = [(side, _graph(side.piece, checkpoint)) for side in self._made]
         texts = {line for _, graph in targets for line in graph.lines}
         for pair in self._pairs:
             if pair.old and _has_body(pair.old) and not _is_same(pair):
                 checkpoint("")
-                alignment, graph = self._align(pair, checkpoint), _graph(pair.old.piece)
+                alignment, graph = self._align(pair, checkpoint), _graph(pair.old.piece, checkpoint)
                 origins = alignment.origins()
                 kept = {old for new, old in enumerate(origins) if new not in alignment.rewired}
                 chosen = self._focus.lines(pair.old.piece) if self._focus.trail else None
@@ -73,7 +73,9 @@ class Transfers:
                 sources.append(
                     Donor(graph, {at for at in lines if graph.lines[at] in texts}, set())
                 )
-        found = Tracer(sources).trace([(g, range(1, len(g.lines) - 1)) for _, g in targets])
+        found = Tracer(sources, checkpoint).trace(
+            [(g, range(1, len(g.lines) - 1)) for _, g in targets]
+        )
         into: dict[Scope, dict[int, Arrival]] = {}
         out_of: dict[Scope, set[int]] = {}
         for side, places in zip(self._made, found, strict=True):
@@ -92,14 +94,15 @@ class Transfers:
         callees = list(self._reached(list(lost), pair.old))
         if not callees:
             return {}
-        alignment, graphs = self._align(pair, checkpoint), [_graph(side.piece) for side in callees]
+        alignment = self._align(pair, checkpoint)
+        graphs = [_graph(side.piece, checkpoint) for side in callees]
         wanted = [at for at, origin in enumerate(alignment.origins()) if origin < 0]
-        target = _graph(pair.new.piece)
+        target = _graph(pair.new.piece, checkpoint)
         texts = {target.lines[at] for at in wanted}
         if all(texts.isdisjoint(graph.lines[1:-1]) for graph in graphs):
             return {}
         sources = [Donor(g, set(), set(range(1, len(g.lines) - 1))) for g in graphs]
-        (found,) = Tracer(sources).trace([(target, wanted)])
+        (found,) = Tracer(sources, checkpoint).trace([(target, wanted)])
         return {line: Arrival(callees[n], origin, True) for line, (n, origin) in found.items()}
 
     def _reached(self, symbols: list[bytes], caller: Side) -> Iterator[Side]:
@@ -131,5 +134,5 @@ def _references(piece: Piece) -> list[bytes]:
     return re.compile(piece.language.symbol_use + name).findall(text, text.find(b"\n") + 1)
 
 
-def _graph(piece: Piece) -> UseGraph:
-    return UseGraph(wire(piece.text.read(), piece.language))
+def _graph(piece: Piece, checkpoint: Checkpoint) -> UseGraph:
+    return UseGraph(wire(piece.text.read(), piece.language, checkpoint))

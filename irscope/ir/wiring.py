@@ -4,9 +4,10 @@ Names are counted through the piece, so "name 7" is the eighth value name or blo
 The loops run once a region, not once a name: a function can hold half a million names.
 """
 
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import accumulate, compress, count, islice, repeat
+from itertools import accumulate, chain, compress, count, islice, repeat
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -14,12 +15,13 @@ from xxhash import xxh3_64_intdigest
 
 from irscope import pcre
 from irscope.bounded import BoundedCache
-from irscope.forked import without_stalling
+from irscope.forked import on_other_core, without_stalling
 from irscope.ir.language import MASK, Language, LineRole
 from irscope.ir.node import LOOSE, Container, Node, Piece, name_of, nth_key, text_blocks
 from irscope.ir.revised import revised_keys
 from irscope.ir.store import unshared
 from irscope.limits import MIB
+from irscope.progress import Checkpoint, unattended
 
 _SHAPES_KEPT = 50_000
 # Text split at every name takes six times its size. This much of it stays in the CPU's cache.
@@ -76,8 +78,8 @@ def masked(text: bytes, language: Language) -> bytes:
 
 class Wiring(NamedTuple):
     lines: list[bytes]  # masked, without indentation
-    starts: list[int]  # the first name of each line, and then the number of names
-    definitions: list[int]  # for each name, the name that defines it
+    starts: Sequence[int]  # the first name of each line, and then the number of names
+    definitions: Sequence[int]  # for each name, the name that defines it
     # What else tells two uses apart: which result of a multi-result op (the #1 of %5#1),
     # or the name itself where its definition is not in this piece.
     qualifiers: dict[int, bytes]
@@ -100,37 +102,63 @@ class Wiring(NamedTuple):
 _wirings = BoundedCache[tuple[int, Language], Wiring](_WIRED_BYTES)
 
 
-def wire(text: bytes, language: Language) -> Wiring:
+def wire(text: bytes, language: Language, checkpoint: Checkpoint = unattended) -> Wiring:
     key = xxh3_64_intdigest(text), language
     if (wiring := _wirings.peek(key)) is None:
-        wiring = _wire(text, language)
+        wiring = _wire(text, language, checkpoint)
         if len(text) < _WIRED_BYTES:
             _wirings.put(key, wiring, len(text))
     return wiring
 
 
-def _wire(text: bytes, language: Language) -> Wiring:
-    names: list[bytes] = []
+def wire_both(
+    old: bytes, new: bytes, language: Language, checkpoint: Checkpoint
+) -> tuple[Wiring, Wiring]:
+    """On one core, the diff of a million-line function takes a third longer."""
+
+    def compact() -> Wiring:
+        lines, starts, definitions, qualifiers = _wire(old, language, unattended)
+        return Wiring(lines, array("i", starts), array("i", definitions), qualifiers)
+
+    child = on_other_core(compact) if min(len(old), len(new)) >= _WIRED_BYTES else None
+    if child is None:
+        return wire(old, language, checkpoint), wire(new, language, checkpoint)
+    second = wire(new, language, checkpoint)
+    return child.result(checkpoint), second
+
+
+def _wire(text: bytes, language: Language, checkpoint: Checkpoint) -> Wiring:
     shapes: list[_Shape] = []
     qualifiers: dict[int, bytes] = {}
+    is_definition, defined = bytearray(), list[bytes]()
+    blocks: list[list[bytes] | bytes] = []  # the names of each
     for block in _blocks(text):
+        checkpoint("")
         parts = split_names(block, language)
-        shapes += map(_tools(language)[1].__getitem__, MASK.join(parts[::2]).split(b"\n"))
-        at = len(names)
-        names += (own := parts[1::2])
-        for stretch in MASK.join(own).split(b"#")[:-1] if b"#" in block else ():
+        lines = list(map(_tools(language)[1].__getitem__, MASK.join(parts[::2]).split(b"\n")))
+        names, at = parts[1::2], 0
+        for stretch in MASK.join(names).split(b"#")[:-1] if b"#" in block else ():
             at += stretch.count(MASK)
-            names[at], _, qualifiers[at] = names[at].partition(b"#")
+            names[at], _, qualifiers[len(is_definition) + at] = names[at].partition(b"#")
+        is_definition += (flags := b"".join(map(itemgetter(2), lines)))
+        defined += compress(names, flags)
+        shapes += lines
+        # Apart, the names of a huge text would take twice its size.
+        blocks.append(MASK.join(names) if names and len(text) >= _WIRED_BYTES else names)
     starts = list(accumulate(map(itemgetter(1), shapes), initial=0))
-    definitions = _resolve(names, _regions(names, shapes, starts))
+    regions = _regions(defined, is_definition, shapes, starts)
+    definitions = _resolve(_names_in(blocks), regions)
     if -1 in definitions:
         first_use: dict[bytes, int] = {}
-        for at, definition in enumerate(definitions):
-            if definition < 0:
-                definitions[at] = first_use.setdefault(names[at], at)
-                if not names[at].startswith(b"["):
-                    qualifiers[at] = names[at] + qualifiers.get(at, b"")
+        for at, name in compress(enumerate(_names_in(blocks)), map((-1).__eq__, definitions)):
+            definitions[at] = first_use.setdefault(name, at)
+            if not name.startswith(b"["):
+                qualifiers[at] = name + qualifiers.get(at, b"")
     return Wiring(list(map(itemgetter(0), shapes)), starts, definitions, qualifiers)
+
+
+def _names_in(blocks: list[list[bytes] | bytes]) -> Iterator[bytes]:
+    return chain.from_iterable(own.split(MASK) if isinstance(own, bytes) else own for own in blocks)
 
 
 def _blocks(text: bytes) -> Iterator[bytes]:
@@ -150,9 +178,10 @@ class _Boundary(NamedTuple):
     defined: dict[bytes, int] | None  # by the region that opens
 
 
-def _regions(names: list[bytes], shapes: list[_Shape], starts: list[int]) -> list[_Boundary]:
-    is_definition = b"".join(map(itemgetter(2), shapes))
-    definitions = zip(compress(names, is_definition), compress(count(), is_definition), strict=True)
+def _regions(
+    defined: list[bytes], is_definition: bytearray, shapes: list[_Shape], starts: list[int]
+) -> list[_Boundary]:
+    definitions = zip(defined, compress(count(), is_definition), strict=True)
     stack: list[dict[bytes, int]] = [{}]
     found = [_Boundary(0, 0, stack[0])]
 
@@ -173,27 +202,27 @@ def _regions(names: list[bytes], shapes: list[_Shape], starts: list[int]) -> lis
     return found
 
 
-def _resolve(names: list[bytes], boundaries: list[_Boundary]) -> list[int]:
+def _resolve(names: Iterator[bytes], boundaries: list[_Boundary]) -> list[int]:
     """A region's definitions are all visible on entry, because a use can precede its definition."""
     definitions: list[int] = []
     visible: dict[bytes, int] = {}
     stack: list[tuple[dict[bytes, int], dict[bytes, int]]] = []  # what each defines, and hides
     for at, line_start, defined in boundaries:
-        definitions += map(visible.get, names[len(definitions) : at], repeat(-1))
+        definitions += map(visible.get, islice(names, line_start - len(definitions)), repeat(-1))
         if defined is not None:
-            for name in range(line_start, at):
-                if definitions[name] < 0:
-                    definitions[name] = defined.setdefault(names[name], name)
+            for position, name in zip(range(line_start, at), names, strict=False):
+                known = visible.get(name)
+                definitions.append(defined.setdefault(name, position) if known is None else known)
             stack.append(
                 (defined, {name: visible[name] for name in visible.keys() & defined.keys()})
             )
             visible.update(defined)
-        elif at < len(names):
+        else:
             own, hidden = stack.pop()
             for gone in own:
                 del visible[gone]
             visible.update(hidden)
-    definitions += map(visible.get, names[len(definitions) :], repeat(-1))
+    definitions += map(visible.get, names, repeat(-1))
     return definitions
 
 
@@ -201,8 +230,8 @@ def fingerprint(piece: Piece) -> int:
     """Equal for pieces that differ only in names, aliases and locations."""
     text = piece.text
 
-    def work() -> int:
-        wiring = _wire(text.read(), piece.language)
+    def work(checkpoint: Checkpoint) -> int:
+        wiring = _wire(text.read(), piece.language, checkpoint)
         return hash((*wiring.lines, *wiring.definitions, *sorted(wiring.qualifiers.items())))
 
     if text.fingerprint is None:
@@ -250,7 +279,7 @@ def _equivalent_pieces(old: Piece, new: Piece) -> bool:
 def _shape(piece: Piece) -> int:
     text = piece.text
 
-    def work() -> int:
+    def work(_: Checkpoint) -> int:
         return xxh3_64_intdigest(masked(text.read(), piece.language).translate(None, b" \t"))
 
     if text.shape is None:

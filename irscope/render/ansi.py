@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from rich.color import ColorSystem
 
-from irscope.render.text import Line, Part, width
+from irscope.render.text import Line, Part, is_narrow, width
 from irscope.render.theme import Depth, Theme
 
 _ATTRIBUTES = (("bold", "1"), ("dim", "2"), ("italic", "3"), ("underline", "4"), ("reverse", "7"))
@@ -17,7 +17,9 @@ _Pen = tuple[tuple[str, ...], str, str]  # attributes, foreground and background
 
 
 def _placed(line: Line) -> Iterator[tuple[int, Part]]:
-    return zip(accumulate([width(text) for text, _ in line], initial=0), line, strict=False)
+    texts = [text for text, _ in line]
+    measure = len if is_narrow("".join(texts)) else width
+    return zip(accumulate(map(measure, texts), initial=0), line, strict=False)
 
 
 class Encoder(dict[tuple[str | None, str], str]):

@@ -38,8 +38,13 @@ def visible(text: str) -> str:
     return visible_lines(text).replace("\t", "    ").replace("\n", "\\n")
 
 
+def is_narrow(text: str) -> bool:
+    """Whether each character surely takes one column."""
+    return text.isascii() or not _MAY_BE_WIDE.search(text)
+
+
 def width(text: str) -> int:
-    if text.isascii() or not _MAY_BE_WIDE.search(text):
+    if text.isascii() or is_narrow(text):
         return len(text)
     from rich.cells import cell_len
 
@@ -86,7 +91,7 @@ def crop(line: Line, start: int, size: int, fill: str | None = None) -> Line:
     text = plain(line)
     if not start and (at := width(text)) <= end:
         return [*line, (" " * (end - at), fill)] if fill is not None and at < end else list(line)
-    measure, at = len if text.isascii() else width, 0
+    measure, at = len if is_narrow(text) else width, 0
     for text, role in line:
         if at >= end:
             break

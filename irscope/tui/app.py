@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from functools import partial
 from types import FrameType
 
@@ -21,7 +22,8 @@ from irscope.tui.canvas import Canvas
 from irscope.tui.frame import Frame, compose
 
 # A key's frame waits this long for quick answers, so that most keys cause one paint.
-_PATIENCE_SECONDS = 0.028
+_PATIENCE_SECONDS = 0.016
+_PAINT_SECONDS = 0.1
 _SIGNALLED = 128
 
 
@@ -41,10 +43,11 @@ class BrowserApp(App[None], inherit_bindings=False, inherit_css=False):
     def __init__(self, browser: Browser) -> None:
         super().__init__(ansi_color=True)
         self.browser = browser
-        self.canvas = Canvas(browser.state.theme)
+        self.canvas = Canvas(browser.state.theme, partial(self.call_later, self._painted))
         self._frame = Frame()
         self._is_due = False
-        self._patience = 0.0
+        self._deadline = 0.0  # of the key that has not had its frame yet
+        self._painting: asyncio.TimerHandle | None = None
         self._clicked = (0.0, 0)  # when and on which row
         browser.terminal = self
 
@@ -62,7 +65,7 @@ class BrowserApp(App[None], inherit_bindings=False, inherit_css=False):
                 loop.call_soon_threadsafe(self._schedule)
 
         self.browser.lanes.wake = wake
-        self._patience = _PATIENCE_SECONDS
+        self._deadline = time.monotonic() + _PATIENCE_SECONDS
         self._draw()
 
     def take_signals(self) -> None:
@@ -108,25 +111,38 @@ class BrowserApp(App[None], inherit_bindings=False, inherit_css=False):
             if not isinstance(event, events.Resize):
                 return
             self.canvas.forget_terminal()  # Textual also sends this on resuming
-        self._schedule(_PATIENCE_SECONDS)
+        self._deadline = self._deadline or event.time + _PATIENCE_SECONDS
+        self._schedule()
 
-    def _schedule(self, patience: float = 0.0) -> None:
-        self._patience = max(self._patience, patience)
+    def _schedule(self) -> None:
         if not self._is_due:
             self._is_due = True
             self.call_later(self._draw)
 
     def _draw(self) -> None:
-        patience, self._patience, self._is_due = self._patience, 0.0, False
-        if not patience and not self.browser.lanes.has_news:
-            return  # the frame before took it in
-        width, height = self.size
-        self.browser.refresh(patience)
-        caret, self._frame = self._frame.caret, compose(self.browser, width, height)
+        deadline, self._deadline, self._is_due = self._deadline, 0.0, False
+        lanes, (width, height) = self.browser.lanes, self.size
+        if not deadline and (self._painting or not lanes.has_news):
+            return
+        lanes.await_frame()
+        self.browser.refresh(deadline - time.monotonic())
+        with lanes.holding_all():
+            caret, self._frame = self._frame.caret, compose(self.browser, width, height)
         if self._frame.caret != caret:
             self._place_cursor(self._frame.caret)
-        self.canvas.show(self._frame.lines, self.browser.state.theme, width)
-        self.call_after_refresh(self.browser.lanes.frame_painted)
+        if not self.canvas.show(self._frame.lines, self.browser.state.theme, width):
+            self._painted()
+        elif not self._painting:  # Textual paints nothing in a terminal of no size
+            self._painting = asyncio.get_running_loop().call_later(_PAINT_SECONDS, self._painted)
+
+    def _painted(self) -> None:
+        """News waits for this, or a second frame would hold up the first one's paint."""
+        if self._painting:
+            self._painting.cancel()
+        self._painting = None
+        if not self._deadline:
+            self.browser.lanes.frame_painted()
+        self._schedule()
 
     def _place_cursor(self, caret: tuple[int, int] | None) -> None:
         """Textual returns to this position after each paint, but never shows the cursor."""

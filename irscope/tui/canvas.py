@@ -33,8 +33,9 @@ class _OwnStrip(Strip):
 class Canvas(Widget, inherit_css=False):
     ALLOW_SELECT = False
 
-    def __init__(self, theme: Theme) -> None:
+    def __init__(self, theme: Theme, on_paint: Callable[[], object]) -> None:
         super().__init__()
+        self._when_painting = on_paint
         self._lines: list[Line] = []
         self._on_terminal: dict[int, Line] = {}
         self._theme, self._width = theme, 0
@@ -44,7 +45,8 @@ class Canvas(Widget, inherit_css=False):
         """After a resize, or after another program has used it."""
         self._on_terminal.clear()
 
-    def show(self, lines: list[Line], theme: Theme, width: int) -> None:
+    def show(self, lines: list[Line], theme: Theme, width: int) -> bool:
+        """Whether there is anything to paint."""
         if (theme, width) != (self._theme, self._width):
             self._theme, self._width, self._encoder = theme, width, Encoder(theme, _BASE)
             self.forget_terminal()
@@ -53,12 +55,14 @@ class Canvas(Widget, inherit_css=False):
         if changed:
             runs = (list(run) for _, run in groupby(enumerate(changed), lambda at: at[1] - at[0]))
             self.refresh(*(Region(0, run[0][1], width, len(run)) for run in runs))
+        return bool(changed)
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """The theme has already chosen every colour, so Textual's styling is skipped."""
         if (self.size.width, self.size.height) != (self._width, len(self._lines)):
             self.forget_terminal()  # a frame for the new size is on its way
             return [Strip.blank(crop.width)] * crop.height
+        self._when_painting()
         return [
             _OwnStrip(self._lines[y], self._width, partial(self._update_row, y, self._lines[y]))
             for y in crop.line_range

@@ -3,7 +3,8 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -26,6 +27,8 @@ class Lanes:
         self.wake: Callable[[], None] = lambda: None
         self._guard = guard
         self._frame_due = 0.0
+        self.is_free = threading.Event()
+        self.is_free.set()
         self.progress: dict[str, str] = {}
         self._reporting: set[str] = set()
         self._inbox: deque[Callable[[], None]] = deque()
@@ -63,6 +66,15 @@ class Lanes:
 
     def frame_painted(self) -> None:
         self._frame_due = 0.0
+
+    @contextmanager
+    def holding_all(self) -> Iterator[None]:
+        """For a frame that has stopped waiting. Sharing the GIL would double its time."""
+        self.is_free.clear()
+        try:
+            yield
+        finally:
+            self.is_free.set()
 
     def stand_aside(self, is_wanted: Callable[[], bool] = lambda: True) -> None:
         """A job that is no longer wanted must not wait: its successor may be what it waits for."""
@@ -166,6 +178,7 @@ class Lane:
             self._lanes.finish_progress(self._name)
 
     def _checkpoint(self, report: Checkpoint, progress: str) -> None:
+        self._lanes.is_free.wait(_FRAME_SECONDS)
         if self._yields or self.answered.is_set():
             self._lanes.stand_aside(lambda: self._running == self._generation)
         if self._running != self._generation:

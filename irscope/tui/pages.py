@@ -67,13 +67,14 @@ class Page(NamedTuple):
     attribution: str = ""
     failing: Place | None = None  # the op that the error is about
     names: Names = Names(())  # of its scopes
-    branches: Mapping[Piece, "BranchGutter | None"] = MappingProxyType({})  # of its long functions
+    branches: Mapping[Piece, "BranchGutter | None"] = MappingProxyType({})
     diff: Diff | None = None
     is_whole: bool = True  # or else the document is only the start
 
     def branches_of(self, piece: Piece) -> "BranchGutter | None":
         """A short function's take no time to find."""
-        return self.branches.get(piece) if piece.line_count > _QUICK_LINES else gutter_of(piece)
+        is_known = piece in self.branches or piece.line_count > _QUICK_LINES
+        return self.branches.get(piece) if is_known else gutter_of(piece)
 
     def excerpt(self) -> "Page | None":
         """What looks the same on arrival, and is small enough to keep for every row in sight."""
@@ -135,9 +136,15 @@ def pages(
 
 
 def _branches(document: Document) -> dict[Piece, "BranchGutter | None"]:
+    """Those of long functions and of the first screen, which would each hold up a frame."""
+    first = {row.section.diff.pair for row in document.code_from(0, _FIRST_SCREEN_ROWS // 2)}
     pairs = {block.section.diff.pair for block in document.blocks if isinstance(block, Code)}
-    sides = (side for pair in pairs for side in (pair.side, document.split and pair.old) if side)
-    return {s.piece: gutter_of(s.piece) for s in sides if s.piece.line_count > _QUICK_LINES}
+    return {
+        side.piece: gutter_of(side.piece)
+        for pair in pairs
+        for side in (pair.side, document.split and pair.old)
+        if side and (pair in first or side.piece.line_count > _QUICK_LINES)
+    }
 
 
 def _at_failing_op(page: Page, diff: Diff) -> Page:

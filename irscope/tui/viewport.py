@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from irscope.render.document import Document, Fold, Heading, Place, Row
+from irscope.render.text import Line
 
 
 class Drag(NamedTuple):
@@ -32,6 +33,8 @@ class Viewport:
     pinned: bool = False  # the user chose this place, so the next pass opens at the same code
     jumps: list[Place] = field(default_factory=list)
     drag: Drag | None = None
+    # What the last frame's rows were drawn from, and those rows. Most frames bring other news.
+    drawn: tuple[object, dict[int, list[Line]]] = (None, {})
 
     @property
     def selection(self) -> range:

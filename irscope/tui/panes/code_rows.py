@@ -36,12 +36,17 @@ class RowDrawer:
         is_narrow = width < _TWO_NUMBERS_FROM_WIDTH
         self._one_number = page.is_listing or view.document.split or is_narrow
         self._blame_width = min(_BLAME_WIDTH, width // 3) if page.credits else 0
-        self._drawn: dict[int, list[Line]] = {}
         self._indents: dict[int, int] = {}
         self._values = (
             {} if page.spec.entry.is_child else state.results.values.get(page.spec.entry.step, {})
         )
         self._rows_a_line = self._share_of_spare_rows()
+        place = view.document, view.top, view.column, view.height, width, state.display.wrap
+        aliases = len(state.timeline.library.aliases.names) if state.timeline else 0
+        inputs = (place, page, self._painter, self._values, aliases)
+        if view.drawn[0] != inputs:
+            view.drawn = inputs, {}
+        self._drawn = view.drawn[1]
 
     @property
     def gutter_width(self) -> int:

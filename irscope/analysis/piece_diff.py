@@ -82,9 +82,12 @@ class PieceDiff:
         small.alignment.new_operands = {n: operands[n] for n in lines if n in operands}
         return small
 
-    def spans(self) -> list[Span]:
-        """Every line of both sides, in the order of a unified diff."""
-        spans = self._aligned_spans()
+    def spans(self, *, rewired: bool = True) -> list[Span]:
+        """Every line of both sides, in the order of a unified diff.
+
+        Without `rewired`, those lines stay in the SAME spans, of which there are then far fewer.
+        """
+        spans = self._aligned_spans(rewired or self.pair.moved)
         if not (any(self.transfer) or self.alignment.copied):
             return spans
         return [part for span in spans for part in self._split_by_source(span)]
@@ -108,12 +111,13 @@ class PieceDiff:
             first, *rest = group
             yield Span(kind, first if is_old else -1, -1 if is_old else first, len(rest) + 1)
 
-    def _aligned_spans(self) -> list[Span]:
+    def _aligned_spans(self, marks_rewired: bool) -> list[Span]:
         alignment = self.alignment
         spans: list[Span] = []
         edited = alignment.edited
         moved_to = {old: new for new, old in alignment.moved.items()}
-        rewired = sorted(alignment.rewired.keys() - alignment.moved.keys(), reverse=True)
+        marked = alignment.rewired.keys() - alignment.moved.keys() if marks_rewired else ()
+        rewired = sorted(marked, reverse=True)
         still = Kind.MOVED if self.pair.moved else Kind.SAME
         old_at = new_at = 0
         for old, new, size in [*alignment.runs, (alignment.old_count, alignment.new_count, 0)]:

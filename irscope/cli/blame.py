@@ -33,14 +33,16 @@ def run(invocation: Invocation) -> int:
     labels = {credit: visible(credit.story) for credit in set(credits)}
     size, digits = max(map(len, labels.values()), default=0), len(str(len(credits)))
     legend = PrintedLegend(timeline.library.aliases)
-    texts = [legend.shortened(text) for _, text, _ in lines]
+    if legend.has_aliases:
+        lines = [(at, legend.shortened(text), language) for at, text, language in lines]
+    margins = {c: (f"{labels[c]:<{size}} ", "accent" if c.step is step else "") for c in labels}
     output.lines(
         [
-            (f"{labels[credits[at]]:<{size}} ", "accent" if credits[at].step is step else ""),
-            (f"{at + 1:>{digits}}  ", "muted"),
+            margins[credits[at]],
+            (str(at + 1).rjust(digits) + "  ", "muted"),
             *(highlighted(text, language) if output.is_coloured else [(visible(text), "")]),
         ]
-        for (at, _, language), text in zip(lines, texts, strict=True)
+        for at, text, language in lines
     )
     legend.print(output)
     return 0

@@ -27,7 +27,7 @@ _SHAPES_KEPT = 50_000
 # Text split at every name takes six times its size. This much of it stays in the CPU's cache.
 _BLOCK_BYTES = 1 << 15
 # Of text, whose wiring takes twice as much. It holds three versions of an 80,000-line function.
-_WIRED_BYTES = 16 * MIB
+_WIRED_BYTES = _HUGE_BYTES = 16 * MIB
 _SECOND_LOOSE_PIECE = nth_key(name_of(LOOSE, None), 1)
 
 
@@ -114,13 +114,15 @@ def wire(text: bytes, language: Language, checkpoint: Checkpoint = unattended) -
 def wire_both(
     old: bytes, new: bytes, language: Language, checkpoint: Checkpoint
 ) -> tuple[Wiring, Wiring]:
-    """On one core, the diff of a million-line function takes a third longer."""
+    """On one core, the diff of a million-line function takes a quarter longer."""
+    if len(old) > len(new) >= _HUGE_BYTES:  # the child has its result to send, too
+        return wire_both(new, old, language, checkpoint)[::-1]
 
     def compact() -> Wiring:
-        lines, starts, definitions, qualifiers = _wire(old, language, unattended)
-        return Wiring(lines, array("i", starts), array("i", definitions), qualifiers)
+        wiring = _wire(old, language, unattended)
+        return wiring._replace(definitions=array("i", wiring.definitions))
 
-    child = on_other_core(compact) if min(len(old), len(new)) >= _WIRED_BYTES else None
+    child = on_other_core(compact) if min(len(old), len(new)) >= _HUGE_BYTES else None
     if child is None:
         return wire(old, language, checkpoint), wire(new, language, checkpoint)
     second = wire(new, language, checkpoint)
@@ -144,8 +146,8 @@ def _wire(text: bytes, language: Language, checkpoint: Checkpoint) -> Wiring:
         defined += compress(names, flags)
         shapes += lines
         # Apart, the names of a huge text would take twice its size.
-        blocks.append(MASK.join(names) if names and len(text) >= _WIRED_BYTES else names)
-    starts = list(accumulate(map(itemgetter(1), shapes), initial=0))
+        blocks.append(MASK.join(names) if names and len(text) >= _HUGE_BYTES else names)
+    starts = array("i", accumulate(map(itemgetter(1), shapes), initial=0))
     regions = _regions(defined, is_definition, shapes, starts)
     definitions = _resolve(_names_in(blocks), regions)
     if -1 in definitions:
@@ -179,7 +181,7 @@ class _Boundary(NamedTuple):
 
 
 def _regions(
-    defined: list[bytes], is_definition: bytearray, shapes: list[_Shape], starts: list[int]
+    defined: list[bytes], is_definition: bytearray, shapes: list[_Shape], starts: Sequence[int]
 ) -> list[_Boundary]:
     definitions = zip(defined, compress(count(), is_definition), strict=True)
     stack: list[dict[bytes, int]] = [{}]
@@ -199,6 +201,8 @@ def _regions(
             cross(starts[line + 1], start, inner)
             stack.append(inner)
     stack[-1].update(definitions)
+    while found[-1].defined is None and found[-1].at == starts[-1]:
+        found.pop()  # no name is left to hide anything from
     return found
 
 
@@ -210,12 +214,13 @@ def _resolve(names: Iterator[bytes], boundaries: list[_Boundary]) -> list[int]:
     for at, line_start, defined in boundaries:
         definitions += map(visible.get, islice(names, line_start - len(definitions)), repeat(-1))
         if defined is not None:
-            for position, name in zip(range(line_start, at), names, strict=False):
+            for name in islice(names, at - line_start):
                 known = visible.get(name)
-                definitions.append(defined.setdefault(name, position) if known is None else known)
-            stack.append(
-                (defined, {name: visible[name] for name in visible.keys() & defined.keys()})
-            )
+                definitions.append(
+                    defined.setdefault(name, len(definitions)) if known is None else known
+                )
+            hides = visible.keys() & defined.keys()
+            stack.append((defined, {name: visible[name] for name in hides} if hides else {}))
             visible.update(defined)
         else:
             own, hidden = stack.pop()

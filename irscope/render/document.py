@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -25,7 +25,11 @@ class Section:
 
 class Code(NamedTuple):
     section: Section
-    span: Span
+    span: Span  # a SAME one may have rewired lines in it
+
+    @property
+    def rewired(self) -> Container[int]:
+        return self.section.diff.alignment.rewired if self.span.kind is _SAME else ()
 
 
 class Heading(NamedTuple):
@@ -34,17 +38,24 @@ class Heading(NamedTuple):
 
 
 class Fold:
-    def __init__(self, label: str, contents: Callable[[], Iterable[Block]]) -> None:
-        self.label = label
-        self.contents = contents  # most folds are never opened
+    def __init__(
+        self, label: str | Callable[[], str], contents: Callable[[], Iterable[Block]]
+    ) -> None:
+        """Most of a large diff's folds are never seen, and fewer are opened."""
+        self._label, self._contents = label, contents
+
+    @property
+    def label(self) -> str:
+        return self._label if isinstance(self._label, str) else self._label()
 
     @cached_property
     def blocks(self) -> list[Block]:
-        return list(self.contents())
+        return list(self._contents())
 
 
 Block = Code | Heading | Fold
-_EDITED = Kind.EDITED  # looking up a member of an enum is slow
+# Looking up a member of an enum is slow.
+_SAME, _REWIRED, _EDITED = Kind.SAME, Kind.REWIRED, Kind.EDITED
 _COUNTED = [
     (kind, kind.replace("_from", " away"))
     for kind in (Kind.REWIRED, Kind.MOVED, Kind.COPIED, Kind.MOVED_FROM)
@@ -88,28 +99,41 @@ class Place(NamedTuple):
     is_old: bool
 
 
-def fold_of(blocks: Sequence[Block]) -> Fold:
+def _sizes(blocks: Iterable[Code]) -> dict[Kind, int]:
+    """How many lines there are of each kind."""
+    sizes = {_SAME: 0, _REWIRED: 0}
+    for code in blocks:
+        kind, _, new, size = code.span
+        rewired = sum(map(code.rewired.__contains__, range(new, new + size))) if code.rewired else 0
+        sizes[kind] = sizes.get(kind, 0) + size - rewired
+        sizes[_REWIRED] += rewired
+    return sizes
+
+
+def fold_of(blocks: Sequence[Code]) -> Fold:
     """A fold over lines of one piece."""
-    sizes: dict[Kind, int] = {}
-    for kind, _, _, size in [block.span for block in blocks if isinstance(block, Code)]:
-        sizes[kind] = sizes.get(kind, 0) + size
-    lines = sum(sizes.values())
-    counted = [f"{sizes[kind]:,} {word}" for kind, word in _COUNTED if kind in sizes]
-    noun = "line" if lines == 1 else "lines"
-    label = f"{lines:,} {noun}, {', '.join(counted)}" if counted else f"{lines:,} unchanged {noun}"
+
+    def label() -> str:
+        sizes = _sizes(blocks)
+        lines = sum(sizes.values())
+        counted = ", ".join(f"{sizes[kind]:,} {word}" for kind, word in _COUNTED if sizes.get(kind))
+        noun = "line" if lines == 1 else "lines"
+        return f"{lines:,} {noun}, {counted}" if counted else f"{lines:,} unchanged {noun}"
+
     return Fold(label, lambda: blocks)
 
 
 def _region_fold(blocks: Sequence[Block]) -> Fold:
-    def spans(within: Sequence[Block]) -> Iterator[Span]:
+    def code_in(within: Sequence[Block]) -> Iterator[Code]:
         for block in within:
             if isinstance(block, Fold):
-                yield from spans(block.blocks)
+                yield from code_in(block.blocks)
             elif isinstance(block, Code):
-                yield block.span
+                yield block
 
-    sizes = [(span.size, span.kind is not Kind.SAME) for span in spans(blocks)]
-    lines, changed = sum(size for size, _ in sizes), sum(size for size, loud in sizes if loud)
+    sizes = _sizes(code_in(blocks))
+    lines = sum(sizes.values())
+    changed = lines - sizes[_SAME]
     label = f"{lines:,} line{'s' * (lines != 1)} folded"
     return Fold(label + f", {changed:,} changed" * bool(changed), lambda: blocks)
 
@@ -190,7 +214,8 @@ class Document:
 
     def _row(self, code: Code, at: int) -> Row:
         kind, old, new, size = code.span
-        if kind is not Kind.EDITED or self.split:
+        kind = _REWIRED if new + at in code.rewired else kind
+        if kind is not _EDITED or self.split:
             return Row(
                 code.section, kind, old + at if old >= 0 else -1, new + at if new >= 0 else -1
             )

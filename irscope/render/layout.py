@@ -129,7 +129,7 @@ def _section_blocks(
     if section.diff.is_picked:
         return blocks + [Code(section, span) for span in section.diff.chosen_spans()]
     quiet: list[Code] = []
-    for span in section.diff.spans():
+    for span in section.diff.spans(rewired=Kind.REWIRED in kinds):
         if span.kind in kinds and (kinds is _ALL or not _was_carried(span)):
             if quiet:
                 blocks += _context(quiet, context if len(blocks) > 1 else 0, context)

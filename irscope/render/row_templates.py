@@ -16,7 +16,7 @@ from irscope.render.text import Line, visible
 _MOST_TEMPLATES = 20_000
 # What stands for the line numbers, and for each value name, while a template is painted.
 _NUMBERS, _NAME = "\0", "%0"
-_EDITED = Kind.EDITED  # looking up a member of an enum is slow
+_EDITED, _REWIRED = Kind.EDITED, Kind.REWIRED  # looking up a member of an enum is slow
 
 
 class RowTemplates:
@@ -25,16 +25,25 @@ class RowTemplates:
         self.known: dict[object, dict[str, str]] = {}  # by a row's margin, then by its code
 
     def rows(self, blocks: Iterable[Block]) -> Iterator[str]:
-        series: dict[tuple[Section, Kind, bool, bool], _Series] = {}
+        known: dict[tuple[Section, Kind, bool, bool], _Series] = {}
+
+        def series(section: Section, kind: Kind, old: int, new: int) -> _Series:
+            if (key := (section, kind, old < 0, new < 0)) not in known:
+                known[key] = _Series(self, Row(section, kind, old, new))
+            return known[key]
+
         for block in blocks:
             if isinstance(block, Code):
                 section, (kind, old, new, size) = block
-                # An edit is its old lines and then its new ones, each with a partner.
-                is_edit = kind is _EDITED
-                for at in ((old, -1, new), (-1, new, old)) if is_edit else ((old, new, -1),):
-                    if (key := (section, kind, at[0] < 0, at[1] < 0)) not in series:
-                        series[key] = _Series(self, Row(section, kind, *at))
-                    yield from series[key].rows(*at, size)
+                if kind is _EDITED:  # its old lines and then its new ones, each with a partner
+                    yield from series(section, kind, old, -1).rows(old, -1, new, size)
+                    yield from series(section, kind, -1, new).rows(-1, new, old, size)
+                elif rewired := block.rewired:
+                    own = series(section, kind, old, new), series(section, _REWIRED, old, new)
+                    for line, text in enumerate(own[0].texts(old, new, size), new):
+                        yield own[line in rewired].row(old + line - new, line, -1, text)
+                else:
+                    yield from series(section, kind, old, new).rows(old, new, -1, size)
             elif isinstance(block, Heading):
                 yield from ("", self.paint(heading_line(block)))
             else:
@@ -60,21 +69,23 @@ class _Series:
         self._plain = self._template(painter.unhighlighted(first, _NAME))
         self._known = owner.known.setdefault((self._plain, first.kind, side.piece.language), {})
 
+    def texts(self, old: int, new: int, size: int) -> list[str]:
+        return self._lines.take(old if self._is_old else new, size)
+
     def rows(self, old: int, new: int, partner: int, size: int) -> Iterator[str]:
-        legend, longest = self._legend, self._longest_highlighted
-        for text in self._lines.take(old if self._is_old else new, size):
-            numbers = old + self._offsets[0], new + self._offsets[1]
-            if len(text) > longest:
-                yield self._plain % (*numbers, visible(legend.shortened(text) if legend else text))
-            elif not has_marks(self._section, self._kind, new) and (parts := _split_names(text)):
-                yield self._highlighted(_NAME.join(parts[::2])) % (*numbers, *parts[1::2])
-            else:
-                painter, row = (
-                    self._owner.painter,
-                    Row(self._section, self._kind, old, new, partner),
-                )
-                yield self._owner.paint(painter.gutter(row) + painter.whole(row, text))
+        for text in self.texts(old, new, size):
+            yield self.row(old, new, partner, text)
             old, new, partner = old + (old >= 0), new + (new >= 0), partner + (partner >= 0)
+
+    def row(self, old: int, new: int, partner: int, text: str) -> str:
+        first, second = old + self._offsets[0], new + self._offsets[1]
+        if len(text) > self._longest_highlighted:
+            text = self._legend.shortened(text) if self._legend else text
+            return self._plain % (first, second, visible(text))
+        if not has_marks(self._section, self._kind, new) and (parts := _split_names(text)):
+            return self._highlighted(_NAME.join(parts[::2])) % (first, second, *parts[1::2])
+        painter, row = self._owner.painter, Row(self._section, self._kind, old, new, partner)
+        return self._owner.paint(painter.gutter(row) + painter.whole(row, text))
 
     def _highlighted(self, code: str) -> str:
         if code not in self._known:

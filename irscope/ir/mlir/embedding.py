@@ -95,7 +95,7 @@ def inner_ops(piece: Piece) -> dict[str, tuple[Node, slice]]:
         op = identify(first, b"", piece.op if indent else MODULE)[0] if rest else ""
         if op and (
             found := outliner.outline(
-                as_dumped_alone(dedented(text[start:stop], indent), op) + b"\n\n"
+                as_dumped_alone(dedented(text, start, stop, indent), op) + b"\n\n"
             )
         ):
             ops.append(found.node)

@@ -85,16 +85,17 @@ def _margin(indent: int) -> pcre.Pattern:
     return pcre.compile(b"\n" + b" " * indent)
 
 
-def dedented(text: bytes, indent: int) -> bytes:
+def dedented(data: bytes, start: int, end: int, indent: int) -> bytes:
+    """Of `data[start:end]`, which may be too large to copy for nothing."""
     if not indent:
-        return text
-    parts, start = [], 0
-    while start < len(text):
-        end = text.find(b"\n", start + _BYTES_A_CALL)
-        end = len(text) if end < 0 else end
-        parts.append(_margin(indent).sub(b"\n", text[start:end]))
-        start = end
-    return b"".join(parts).lstrip(b" ")
+        return data[start:end]
+    parts: list[bytes] = []
+    while start < end:
+        stop = data.find(b"\n", start + _BYTES_A_CALL, end)
+        lines, start = data[start : end if stop < 0 else stop], end if stop < 0 else stop
+        lines = lines if parts else lines.lstrip(b" ")
+        parts.append(_margin(indent).sub(b"\n", lines) if b"\n" in lines else lines)
+    return b"".join(parts)
 
 
 def as_dumped_alone(text: bytes, op: str) -> bytes:

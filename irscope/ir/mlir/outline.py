@@ -98,8 +98,7 @@ class MlirOutliner(Outliner):
         found: tuple[Node, _Used]
         spans = _children(data, start + len(head), end - len(tail) - 1, indent + 2, op, head, tail)
         if spans is None:
-            margin = len(head) - len(head.lstrip(b" ")) if indent else 0  # saves a copy
-            found = self._piece(data[start + margin : end], indent, op, symbol, aliases)
+            found = self._piece(dedented(data, start, end, indent), indent, op, symbol, aliases)
         else:
             if indent > 2 * limits.SCOPE_DEPTH:
                 raise IrscopeError(f"scopes nest more than {limits.SCOPE_DEPTH} deep")
@@ -107,7 +106,7 @@ class MlirOutliner(Outliner):
             last, by_tail = self._edge(tail, indent, op, symbol, aliases)
             used = used | by_tail
             children = [
-                self._piece(data[at:to], indent + 2, LOOSE, None, aliases)
+                self._piece(dedented(data, at, to, indent + 2), indent + 2, LOOSE, None, aliases)
                 if is_loose
                 else self._node(data, at, to, indent + 2, op, aliases)
                 for at, to, is_loose in spans
@@ -126,14 +125,15 @@ class MlirOutliner(Outliner):
         key = (line, op, symbol, aliases.has_aliases)
         known = self._edges.get(key)
         if not known or not aliases.agrees_with(known[1]):
-            known = self._edges[key] = self._piece(line, indent, op, symbol, aliases)
+            text = dedented(line, 0, len(line), indent)
+            known = self._edges[key] = self._piece(text, indent, op, symbol, aliases)
         return known
 
     def _piece(
         self, text: bytes, indent: int, op: str, symbol: str | None, aliases: AliasTable
     ) -> tuple[Piece, _Used]:
         if indent:
-            text = as_dumped_alone(dedented(text, indent), op)
+            text = as_dumped_alone(text, op)
         used: _Used = {}
         if aliases.has_aliases:
             text, used = aliases.spell_out(locations.with_values_wrapped(text))

@@ -68,7 +68,9 @@ class Text:
     @property
     def line_count(self) -> int:
         if self._lines < 0:
-            self._lines = self.read().count(b"\n") + 1 if self.size else 0
+            # In one call, a million lines would hold up keys for 20 ms.
+            breaks = (self.part(at, MIB).count(b"\n") for at in range(0, self.size, MIB))
+            self._lines = sum(breaks) + bool(self.size)
         return self._lines
 
 

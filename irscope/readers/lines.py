@@ -1,6 +1,6 @@
 """A file's bytes as clean whole lines, with large constants folded."""
 
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
 
 from irscope import limits, pcre
 from irscope.errors import IrscopeError
@@ -96,14 +96,14 @@ def read_text(
     feed = LineFeed(constants, opener, start)
     if already_read is not None:
         return feed.feed(already_read, last=True)
-    parts, size = [], 0
+    text = BytesIO()
     with opener() as file:
         file.seek(start)
         while block := read_block(file, BLOCK_BYTES):
-            parts.append(feed.feed(block))
-            size += len(parts[-1])
-            check_dump_size(size)
-    return b"".join([*parts, feed.feed(b"", last=True)])
+            text.write(feed.feed(block))
+            check_dump_size(text.tell())
+    text.write(feed.feed(b"", last=True))
+    return text.getvalue()
 
 
 def check_dump_size(size: int) -> None:

@@ -1,6 +1,7 @@
 """Finds the ops of a region, and reads the name and the symbol of each."""
 
 from functools import cache, lru_cache
+from io import BytesIO
 from itertools import pairwise
 
 from irscope import lazy_re, pcre
@@ -89,13 +90,14 @@ def dedented(data: bytes, start: int, end: int, indent: int) -> bytes:
     """Of `data[start:end]`, which may be too large to copy for nothing."""
     if not indent:
         return data[start:end]
-    parts: list[bytes] = []
+    result = BytesIO()
     while start < end:
         stop = data.find(b"\n", start + _BYTES_A_CALL, end)
-        lines, start = data[start : end if stop < 0 else stop], end if stop < 0 else stop
-        lines = lines if parts else lines.lstrip(b" ")
-        parts.append(_margin(indent).sub(b"\n", lines) if b"\n" in lines else lines)
-    return b"".join(parts)
+        stop = end if stop < 0 else stop
+        lines = data[start:stop] if result.tell() else data[start:stop].lstrip(b" ")
+        result.write(_margin(indent).sub(b"\n", lines) if b"\n" in lines else lines)
+        start = stop
+    return result.getvalue()
 
 
 def as_dumped_alone(text: bytes, op: str) -> bytes:

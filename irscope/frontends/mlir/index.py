@@ -3,13 +3,22 @@
 import re
 
 from irscope import pcre
+from irscope.bounded import BoundedCache
 from irscope.ir.mlir.ops import MODULE
 from irscope.ir.node import LOOSE, Container, Node, Piece, Scope, inside, key_name
 from irscope.ir.store import encode
 from irscope.readers.dump import Body
 
-# A module inside a function may hold namesakes of any other op, so it is always looked for.
 _MODULE = pcre.compile(rb"\.module(?<=builtin\.module)")
+# By digest. Searching again is a seventh of the work when a large log grows.
+_holds_module = BoundedCache[int, bool](200_000)
+
+
+def holds_module(piece: Piece) -> bool:
+    if (found := _holds_module.peek(piece.text.digest)) is None:
+        found = bool(_MODULE.search(piece.text.read()))
+        _holds_module.put(piece.text.digest, found, 1)
+    return found
 
 
 class Index:
@@ -23,7 +32,8 @@ class Index:
         self._last: tuple[Scope, Node] | None = None
         self._unread: list[tuple[Scope, Body]] = []
         self._sought: set[str] = set()  # the ops looked for inside functions, in this program
-        self._inner = {MODULE: _MODULE}  # those that functions are taken apart for
+        # Those that functions are taken apart for, besides modules, which may hold any op.
+        self._inner: dict[str, pcre.Pattern] = {}
         self._plain: set[Node] = set()  # the pieces that hold none of those
         self._hosts: set[Scope] = set()  # where the others are
 
@@ -45,7 +55,7 @@ class Index:
         found = self.named(name)
         if found and (not self._hosts or self._hosts.isdisjoint(scope[:-1] for scope in found)):
             return found
-        if op not in self._sought and op not in self._inner:
+        if op != MODULE and op not in self._sought and op not in self._inner:
             self._sought.add(op)
             short = re.escape(encode(op.partition(".")[2]))
             line = pcre.compile(rb'(?m)^ ++(?:%[^=\n]*+= )?"?(?:\w++\.)?' + short + rb"\b.*\{")
@@ -81,10 +91,9 @@ class Index:
                 self._enter(inner, child)
 
     def _is_plain(self, node: Node) -> bool:
-        if isinstance(node, Container) or node.op == LOOSE:
+        if isinstance(node, Container) or node.op == LOOSE or holds_module(node):
             return False
-        text = node.text.read()
-        if any(line.search(text) for line in self._inner.values()):
+        if self._inner and any(line.search(node.text.read()) for line in self._inner.values()):
             return False
         self._plain.add(node)
         return True

@@ -64,8 +64,8 @@ class Namesakes:
             self.guesses.add(Move(at, scope, event, self._known(scope), node, rivals, is_first))
         return scope
 
-    def has_met(self, dump: Dump) -> bool:
-        return name_in(dump) in self._met
+    def has_met(self, name: str) -> bool:
+        return name in self._met
 
     def _known(self, scope: Scope) -> Node:
         return comparable(self._index.nodes[scope])

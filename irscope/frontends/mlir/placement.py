@@ -75,7 +75,7 @@ class Placer:
                 scope = self._named_by(at, banner.op, banner.symbol)
             elif self._roots[at] or (node := body.node) is None:
                 scope = folders or ()
-            elif candidates := self._candidates(dump, node.op, node.symbol):
+            elif candidates := self._candidates(dump, node.op, node.symbol, node.name):
                 scope = self._choose(at, node, candidates)
             else:  # made by a pass that is still running
                 host = max(self._running, key=len, default=()) if self._captured else ()
@@ -149,8 +149,7 @@ class Placer:
         nth = bisect_left(self._at_root, self._start)
         return self._at_root[nth] if nth < len(self._at_root) else len(self._dumps)
 
-    def _candidates(self, dump: Dump, op: str, symbol: str | None) -> list[Scope]:
-        name = name_of(op, symbol)
+    def _candidates(self, dump: Dump, op: str, symbol: str | None, name: str) -> list[Scope]:
         if not self._is_indexed:
             self._is_indexed, end = True, self._end_of_stretch()
             seed(self._index, self._dumps[self._start : end], self._dumps[end : end + 1])
@@ -163,7 +162,7 @@ class Placer:
         return [s for s in found if [n for n in map(key_name, s[:-1]) if n != _LOOSE_KEY] == above]
 
     def _choose(self, at: int, node: Node | None, candidates: list[Scope]) -> Scope:
-        rivalry = self._namesakes and (node is None or self._namesakes.has_met(self._dumps[at]))
+        rivalry = self._namesakes and (node is None or self._namesakes.has_met(node.name))
         if len(candidates) == 1 and not rivalry:
             return candidates[0]
         if self._namesakes is None:
@@ -187,11 +186,12 @@ class Placer:
             return dump.folders or ()
         self._index.note((), dump.body)
         self._is_indexed = True
+        name = name_of(op, symbol)
         may_be_root = (op, symbol) == (root.op, root.symbol) and dump.folders is None
         is_plainly_root = may_be_root and not any(
             isinstance(c, Container) for c in inside(root).values()
         )
-        candidates = [] if is_plainly_root else self._candidates(dump, op, symbol)
+        candidates = [] if is_plainly_root else self._candidates(dump, op, symbol, name)
         if dump.folders and len(candidates) > 1:  # files were overwritten, so no two are neighbours
             self._unplaced[at] = candidates
             self._dumped.update(candidates)

@@ -1,11 +1,12 @@
 """Finds the dumps of whole programs in a log, where inner modules print just like outer ones."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 
 from irscope.frontends.mlir.banners import ScopedBanner
+from irscope.frontends.mlir.index import holds_module
 from irscope.ir.mlir.ops import MODULE
-from irscope.ir.node import Container, Node, Piece, inside
+from irscope.ir.node import Container, Node, inside
 from irscope.ir.similarity import overlap
 from irscope.readers.dump import Dump, Moment
 
@@ -80,17 +81,10 @@ def _is_inner(module: Container, dumped: set[Container]) -> bool:
 
 
 def _inner(node: Node) -> Iterator[Container]:
-    for child in (
-        inside(node).values() if isinstance(node, Container) or _holds_module(node) else ()
-    ):
+    for child in inside(node).values() if isinstance(node, Container) or holds_module(node) else ():
         if isinstance(child, Container):
             yield child
         yield from _inner(child)
-
-
-@lru_cache(maxsize=4096)
-def _holds_module(piece: Piece) -> bool:
-    return b"builtin.module" in piece.text.read()
 
 
 def _skeleton(module: Container) -> list[object]:

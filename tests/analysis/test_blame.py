@@ -145,3 +145,13 @@ def test_blame_is_the_same_on_both_cores(real_dumps, monkeypatch, split):
     monkeypatch.setattr("threading.active_count", lambda: 1)
     assert call_json(*arguments) == alone
     assert len({line["index"] for line in alone}) > 10
+
+
+def test_blame_reads_no_dump_after_its_row(tmp_path):
+    tree = dump_tree(tmp_path / "tree", SOURCE, MATMUL)
+    whole = call("blame", 2, tree)
+    [last] = tree.rglob("*scf-to-cf*")
+    last.write_bytes(last.read_bytes()[:300])
+    cut = call("blame", 2, tree)
+    assert (cut.out, cut.err) == (whole.out, "")
+    assert "cut off" in call("blame", "last", tree).err

@@ -2,17 +2,22 @@
 
 import random
 import re
+from itertools import pairwise
 
 import pytest
 
+from irscope import forked
 from irscope.analysis.diff import Diff
 from irscope.analysis.pairing import pair_pieces
 from irscope.analysis.piece_diff import Kind, PieceDiff, Stats
+from irscope.bounded import BoundedCache
+from irscope.ir import wiring
 from irscope.ir.library import Library
 from irscope.ir.mlir.language import MLIR
 from irscope.ir.node import pieces, text_blocks
 from irscope.ir.sequences import common_runs
 from irscope.ir.wiring import equivalent, masked
+from irscope.progress import unattended
 from tests.oracle import timeline_of
 from tests.support import call_json
 
@@ -199,3 +204,16 @@ def test_windowed_alignment_is_valid_and_near_minimal(monkeypatch, seed):
         assert old[old_at : old_at + size] == new[new_at : new_at + size]
         ends = old_at + size, new_at + size
     assert sum(size for *_, size in runs) == len(new)
+
+
+def test_a_huge_text_is_wired_like_any_other(functions, monkeypatch):
+    texts = [text.encode() for text in functions[:: len(functions) // 6]]
+    usual = [wiring.wire(text, MLIR) for text in texts]
+    monkeypatch.setattr(wiring, "_HUGE_BYTES", 0)
+    monkeypatch.setattr(wiring, "_wirings", BoundedCache(0))
+    monkeypatch.setattr(wiring, "on_other_core", forked._fork)  # whatever threads pytest has
+    for at, pair in enumerate(pairwise(texts)):
+        both = wiring.wire_both(*pair, MLIR, unattended)
+        assert [own._replace(definitions=list(own.definitions)) for own in both] == usual[
+            at : at + 2
+        ]

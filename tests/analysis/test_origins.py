@@ -6,8 +6,10 @@ op of the result came from. irscope has to say the same from dumps that have non
 python -m tests.analysis.test_origins [SEEDS]
 """
 
+import os
 import random
 import re
+import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -15,10 +17,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import call_json, compile_command, mlir_opt
+from tests.support import IRSCOPE, call_json, compile_command, mlir_opt
 
 TRACED = re.compile(r"\b(arith\.(?!constant)\w+|math\.\w+|(?:memref|affine)\.(?:load|store))\b")
 PLACE = re.compile(r'loc\((?:callsite\()*"[^"]*":(\d+)')
+INLINE = "builtin.module(inline{default-pipeline=})"
 BUFFER = "memref<64xf32>"
 
 
@@ -142,6 +145,28 @@ def test_what_survives_is_traced_to_the_input_and_nothing_else(tmp_path, name):
     assert (
         found["survives", True] >= 0.99 * (found["survives", True] + found["survives", False]) > 0
     )
+
+
+def test_the_callee_of_an_inlined_line_does_not_depend_on_the_hash_seed(tmp_path):
+    def function(name, *body):
+        lines = "\n".join(body)
+        return f"func.func @{name}(%x: f32) -> f32 {{\n{lines}\nreturn %r : f32\n}}\n"
+
+    def calling(*callees):
+        values = ["%x", *(f"%{name}" for name in callees[:-1]), "%r"]
+        steps = zip(callees, values, values[1:], strict=False)
+        return [f"{result} = call @{name}({x}) : (f32) -> f32" for name, x, result in steps]
+
+    twins = [function(name, "%e = math.exp %x : f32", "%r = math.sin %e : f32") for name in "abcd"]
+    callers = [function("middle", *calling(*"abcd")), function("main", *calling("middle"))]
+    (source := tmp_path / "in.mlir").write_text("".join(twins + callers))
+    command = [IRSCOPE, "diff", "inline", "--json", *compile_command(source, INLINE)]
+    outputs = {
+        subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed})
+        for seed in "123"
+    }
+    assert len(outputs) == 1
+    assert b'"copied"' in outputs.pop()
 
 
 if __name__ == "__main__":

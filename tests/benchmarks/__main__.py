@@ -14,7 +14,7 @@ from pathlib import Path
 
 from irscope.workspace.labs import DEMO
 from tests.benchmarks import browser, reducing
-from tests.benchmarks.measure import process, process_megabytes
+from tests.benchmarks.measure import first_lines, process, process_megabytes
 from tests.benchmarks.table import HEADING, against, clock, in_turns, ratio, row, span, times
 from tests.support import CASES, IRSCOPE, MATMUL, ROOT
 
@@ -147,7 +147,7 @@ class Benchmark:
 
     def commands(self):
         for job in JOBS if self.old else ():
-            runs = 1 if job in ("blame 28", "list --stat") else 3
+            runs = 3 if job in ("blame 28", "list --stat") else 5
             found = {
                 name: in_turns(*self.with_both(*job.split(), path), runs)
                 for name, path in self.sources.items()
@@ -178,7 +178,7 @@ class Benchmark:
                 float(subprocess.check_output(list(map(str, python + script))))
                 for python in (self.new, self.old)
             )
-            ratio("one more dump on a followed log of 120 MB", ours, OLD, theirs)
+            ratio("one more dump on a followed log of 120 MB", ours, OLD, theirs, 1.1)
 
     def compiling(self):
         wide = self.workload("wide").parent
@@ -210,8 +210,8 @@ class Benchmark:
             against(
                 "every rewrite of a `canonicalize`, wide x0.05", ours, OLD, theirs, 0.25, runs=1
             )
-        first = process("sh", "-c", '"$@" | head -3', "-", IRSCOPE, *words, runs=3)
-        row("its first three, and exit", clock(first), target="1 s", met=first <= 1)
+        first = first_lines(3, IRSCOPE, *words)
+        row("its first three rows", clock(first), target="1 s", met=first <= 1)
 
     def reducing(self):
         reducing.against_mlir_reduce(self.folder, range(self.options.seed, self.options.seed + 2))

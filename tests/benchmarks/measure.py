@@ -25,6 +25,18 @@ def process(*command, runs=5):
     return statistics.median(seconds)
 
 
+def first_lines(count, *command, runs=5):
+    """The median seconds until it has printed that many."""
+    seconds = []
+    for _ in range(runs):
+        started = time.perf_counter()
+        with _start(command) as child:
+            assert all(child.stdout.readline() for _ in range(count))
+            seconds.append(time.perf_counter() - started)
+            child.terminate()
+    return statistics.median(seconds)
+
+
 def process_megabytes(*command):
     child = _start(command)
     with Memory(child.pid) as memory:

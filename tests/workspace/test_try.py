@@ -248,3 +248,13 @@ def test_the_lab_says_when_there_is_no_compiler(tmp_path):
     with Terminal("demo", "fix", env={"PATH": str(tmp_path)}) as terminal:
         terminal.wait("This question needs mlir-opt; install it")
         terminal.press("x", "trying an edit needs mlir-opt")
+
+
+def test_the_command_line_is_copied_from_a_folded_row():
+    pipeline = f"builtin.module({','.join(['cse', 'symbol-dce'] * 35)})"
+    command = (tool("mlir-opt-22"), str(SOURCE), f"--pass-pipeline={pipeline}")
+    with Headless(command=command) as browser:
+        browser.press("G")
+        assert browser.state.passes.current.folded
+        browser.press("$")
+        assert browser.copied[0].count("symbol-dce") == 35

@@ -11,7 +11,7 @@ from irscope.ir.mlir.language import MLIR
 from irscope.ir.mlir.pass_options import parse_options
 from irscope.progress import Checkpoint
 from irscope.render.text import visible
-from irscope.timeline.step import Status
+from irscope.timeline.step import Status, Step
 from irscope.tui import completion
 from irscope.tui.actions.exporting import copy
 from irscope.tui.browser import Browser
@@ -29,22 +29,28 @@ if TYPE_CHECKING:
 _OPPOSITE = {"true": "false", "false": "true"}
 
 
+def _trial(browser: Browser, step: Step | None) -> tuple[Tool, Trial]:
+    from irscope.workspace.trial import Trial
+
+    state = browser.state
+    if state.timeline is None or step is None:
+        raise IrscopeError("select a pass first")
+    if step.language is not MLIR:
+        raise IrscopeError("only MLIR's passes can be tried")
+    tool = browser.follower.source.tool("trying an edit")
+    return tool, state.other.trial or Trial.of(state.timeline)
+
+
 class _Editor:
     """Edits the pipeline at the selected row."""
 
     def __init__(self, browser: Browser) -> None:
-        from irscope.workspace.trial import Trial
-
-        state, entry = browser.state, browser.state.passes.current
-        if state.timeline is None or entry is None:
-            raise IrscopeError("select a pass first")
-        if entry.folded:
+        entry = browser.state.passes.current
+        if entry and entry.folded:
             raise IrscopeError("this row stands for several passes; Enter lists them")
-        if entry.step.language is not MLIR:
-            raise IrscopeError("only MLIR's passes can be tried")
+        self.tool, self.trial = _trial(browser, entry and entry.step)
+        assert entry
         self.browser, self.step = browser, entry.step
-        self.tool: Tool = browser.follower.source.tool("trying an edit")
-        self.trial = state.other.trial or Trial.of(state.timeline)
 
     @property
     def positions(self) -> list[int]:
@@ -146,7 +152,8 @@ def undo(browser: Browser) -> None:
 
 
 def copy_command(browser: Browser) -> None:
-    editor = _Editor(browser)
+    timeline = browser.state.timeline
+    tool, trial = _trial(browser, timeline.steps[0] if timeline else None)
     source = browser.follower.source.input_path or "INPUT.mlir"
-    tool, pipeline = editor.tool, f"--pass-pipeline={editor.trial.pipeline}"
-    copy(browser, "the command line", shlex.join([tool.path, *tool.flags, source, pipeline]))
+    words = [tool.path, *tool.flags, source, f"--pass-pipeline={trial.pipeline}"]
+    copy(browser, "the command line", shlex.join(words))

@@ -1,7 +1,5 @@
 """Nodes and a focus are values that threads and programs share."""
 
-from dataclasses import replace
-
 import pytest
 
 from irscope.analysis.focus import Focus, Location
@@ -32,7 +30,7 @@ def test_checking_a_focus_gives_a_new_one(timeline):
     focus = Focus(location=Location("a.mlir", 1), unlocatable=frozenset([LLVM]))
     checked = focus.check(timeline)
     assert checked is not focus
-    assert replace(checked, path=()).unlocatable == {LLVM}
+    assert checked._replace(path=()).unlocatable == {LLVM}
 
 
 def test_only_spellings_changes_a_piece():

@@ -70,7 +70,7 @@ def _pair(
         if not _comparable(old[0], new[0]):
             _pair(old, None, False, everything, pairs)
             old = None
-    if not any(place and isinstance(place[0], Container) for place in (old, new)):
+    if not ((old and isinstance(old[0], Container)) or (new and isinstance(new[0], Container))):
         sides = _side(old), _side(new)
         if any(sides):
             pairs.append(Pair(*sides, moved))
@@ -80,8 +80,12 @@ def _pair(
             _pair(before, after, False, everything, pairs)
         return
     old_parts, new_parts = _parts(old), _parts(new)
-    matches = _match(old_parts, new_parts)
     old_keys = list(old_parts)
+    if old_keys == list(new_parts):
+        for before, after in zip(old_parts.values(), new_parts.values(), strict=True):
+            _pair(before, after, moved, everything, pairs)
+        return
+    matches = _match(old_parts, new_parts)
     rank = {key: at for at, key in enumerate(old_keys)}
     order = [rank[matches[key]] for key in new_parts if key in matches]
     in_place = set(order)
@@ -144,8 +148,6 @@ def _parts(place: _Place | None) -> dict[str, _Place]:
 
 def _match(old: dict[str, _Place], new: dict[str, _Place]) -> dict[str, str]:
     """For each new key, the old one: by name, then by symbol alone, then by content."""
-    if list(old) == list(new):
-        return dict(zip(new, old, strict=True))
     matches = {key: key for key in (HEAD, TAIL) if key in old and key in new} | _renames(old, new)
     for identity in _IDENTITIES:
         taken = set(matches.values())

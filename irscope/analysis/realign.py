@@ -79,9 +79,12 @@ def _misled_users(
                 yield from [(line, text)] * (old.lines[old.definer(origins[line], at)] == text)
 
 
-def _has_repeated_block(old: Wiring, texts: Holder[bytes]) -> bool:
-    marks = {line: ord(_mark(line, texts)) for line in set(old.lines)} if texts else {}
-    return bool(marks and _REPEATED_BLOCK.search(bytes(map(marks.__getitem__, old.lines))))
+def _has_repeated_block(old: Wiring, texts: set[bytes]) -> bool:
+    distinct = set(old.lines)
+    if distinct.isdisjoint(texts):
+        return False
+    marks = {line: ord(_mark(line, texts)) for line in distinct}
+    return bool(_REPEATED_BLOCK.search(bytes(map(marks.__getitem__, old.lines))))
 
 
 def _mark(line: bytes, texts: Holder[bytes]) -> str:

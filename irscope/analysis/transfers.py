@@ -73,9 +73,8 @@ class Transfers:
                 sources.append(
                     Donor(graph, {at for at in lines if graph.lines[at] in texts}, set())
                 )
-        found = Tracer(sources, checkpoint).trace(
-            [(g, range(1, len(g.lines) - 1)) for _, g in targets]
-        )
+        bodies = [(graph, range(1, len(graph.lines) - 1)) for _, graph in targets]
+        found = Tracer(sources, checkpoint).trace(bodies)
         into: dict[Scope, dict[int, Arrival]] = {}
         out_of: dict[Scope, set[int]] = {}
         for side, places in zip(self._made, found, strict=True):

@@ -27,7 +27,8 @@ _SHAPES_KEPT = 50_000
 # Text split at every name takes six times its size. This much of it stays in the CPU's cache.
 _BLOCK_BYTES = 1 << 15
 # Of text, whose wiring takes twice as much. It holds three versions of an 80,000-line function.
-_WIRED_BYTES = _HUGE_BYTES = 16 * MIB
+_WIRED_BYTES = 16 * MIB
+_HUGE_BYTES = _WIRED_BYTES  # it is never kept, so its wiring is worth a child and some packing
 _SECOND_LOOSE_PIECE = nth_key(name_of(LOOSE, None), 1)
 
 
@@ -220,7 +221,7 @@ def _resolve(names: Iterator[bytes], boundaries: list[_Boundary]) -> list[int]:
                     defined.setdefault(name, len(definitions)) if known is None else known
                 )
             hides = visible.keys() & defined.keys()
-            stack.append((defined, {name: visible[name] for name in hides} if hides else {}))
+            stack.append((defined, {name: visible[name] for name in hides}))
             visible.update(defined)
         else:
             own, hidden = stack.pop()

@@ -50,9 +50,8 @@ def read_dump_directory(
     bodies = Bodies(Library())
     entries = _in_order(named)
     dumps = tuple(_dump(os.path.join(root, e.name), e, named[e], bodies) for e in entries)
-    DumpFiles((dump.body for dump in dumps), bodies).finish(
-        checkpoint
-    )  # only their text shows what the passes ran on
+    # Only their text shows what the passes ran on.
+    DumpFiles((dump.body for dump in dumps), bodies).finish(checkpoint)
     return Reading(dumps, bodies.library, notices=tuple(notices))
 
 

@@ -94,9 +94,8 @@ class TreeReader:
         dumps = tuple([known.get(entry) or self._dump(entry) for entry in entries])
         self._dumps.update(zip(entries, dumps, strict=True))
         dumps = tuple(self._with_gaps(entries, dumps))
-        return Reading(
-            dumps, self.library, unread=DumpFiles((dump.body for dump in dumps), self._bodies)
-        )
+        unread = DumpFiles((dump.body for dump in dumps), self._bodies)
+        return Reading(dumps, self.library, unread=unread)
 
     def _dump_files(self, listing: Listing, notices: list[str]) -> list[ListedFile]:
         """The entries whose counters fit their depth, which also shows where in a tree we are."""

@@ -1,6 +1,5 @@
 """Owns stdout and stderr: results go to one, messages and progress to the other."""
 
-import json
 import os
 import sys
 import time
@@ -90,6 +89,8 @@ class Output:
         self.rows(next(lines) if row[1:] else paint(row[0]) for row in rows)
 
     def json(self, value: object) -> None:
+        import json
+
         self.clear_progress()
         # Indenting switches off the fast encoder, so only a terminal gets it.
         print(json.dumps(value, indent=1 if sys.stdout.isatty() else None))

@@ -52,9 +52,17 @@ class LogReader:
     """A log, plain or compressed."""
 
     def __init__(
-        self, opener: Opener, name: str, banners: Banners, library: Library | None = None
+        self,
+        opener: Opener,
+        name: str,
+        banners: Banners,
+        library: Library | None = None,
+        *,
+        is_followed: bool = False,
     ) -> None:
+        """One that `is_followed` is hashed as it is read, for `is_as_read`."""
         self.name = name
+        self._is_followed = is_followed
         self._banners = banners
         self._ratio_limit = compression.ratio_limit(opener)
         self._zipped = bool(self._ratio_limit)
@@ -83,7 +91,8 @@ class LogReader:
             block = file.read(BLOCK_BYTES) if self._zipped else read_block(file, BLOCK_BYTES)
             lines = self._feed.feed(block)
             self.offset += len(block)
-            self._digest.update(block)
+            if self._is_followed:
+                self._digest.update(block)
             first, last = self._ends
             self._ends = (first or block[:_SIP_BYTES], (last + block[-_SIP_BYTES:])[-_SIP_BYTES:])
             self._text_size += len(lines)

@@ -26,7 +26,7 @@ class Update(NamedTuple):
 
 class Follower:
     def __init__(self, source: Source) -> None:
-        self.source = source
+        self.source, source.is_followed = source, True
         self._wake = threading.Event()
         self._stopped = False
         self._latest = Update(None, None)

@@ -65,7 +65,8 @@ class PathSource(Source):
             self._early_listing = on_other_core(partial(list_folder, self._path, alone=True))
         elif os.path.isfile(self._path) and len(self.request.paths) == 1:
             with suppress(OSError):  # reported when it is read
-                self._log = LogReader(FileOpener(self._path), self._path, registry)
+                self.is_followed = True
+                self._log = self._new_reader()
                 self._log.keep_helper_ahead()
 
     def read(self, checkpoint: Checkpoint, *, previews: bool) -> Iterator[Reading]:
@@ -105,6 +106,9 @@ class PathSource(Source):
             checkpoint("")
         yield self._tree.read(listing)
 
+    def _new_reader(self) -> LogReader:
+        return LogReader(FileOpener(self._path), self._path, registry, is_followed=self.is_followed)
+
     def _read_log(self, checkpoint: Checkpoint, previews: bool) -> Iterator[Reading]:
         reader, self._log, self._tree = self._log, None, None
         written = os.stat(self._path)
@@ -115,7 +119,7 @@ class PathSource(Source):
         is_appended = reader and not rewritten and reader.seems_appended_to()
         if not (reader and is_appended):
             self.run += 1
-            reader = LogReader(FileOpener(self._path), self._path, registry)
+            reader = self._new_reader()
         yield from follow_log(reader, bool, checkpoint, previews=previews)
         reading, self._log = reader.whole(), reader
         if not reading.dumps:

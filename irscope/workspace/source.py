@@ -34,6 +34,7 @@ class Source(ABC):
 
     def __init__(self, request: Request) -> None:
         self.request = request
+        self.is_followed = False  # it will be read again when it changes
         self.run = 0  # goes up each time that the dumps are another run's
 
     @abstractmethod

@@ -21,6 +21,7 @@ if __name__ == "__main__":
     growing = Path(sys.argv[2])
     growing.write_bytes(b"")
     source, seconds = source_for(Request((str(growing),))), []
+    source.is_followed = True
     for start, end in zip([0, *cuts], cuts, strict=False):
         with open(growing, "ab") as log:
             log.write(text[start:end])

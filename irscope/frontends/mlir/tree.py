@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain, filterfalse
 
 from irscope.errors import IrscopeError
@@ -58,6 +58,7 @@ class TreeReader:
         self._depth = 0  # how many counters belong to the opened folder and those above it
         self.began = 0  # when the run that was last read wrote its first file
         self._opened = tuple(os.path.realpath(root).split(os.sep))
+        self._place = cache(self._place_of)
 
     def read(self, listing: Listing) -> Reading:
         notices = list(listing.notices)
@@ -114,9 +115,13 @@ class TreeReader:
     def _path(self, entry: ListedFile) -> str:
         return os.sep.join((self._root, *entry.folders, entry.name))
 
+    def _place_of(self, listed: tuple[str, ...], depth: int) -> tuple[str, tuple[str, ...]]:
+        """The path of a folder, and the folders below the root op's, which its dumps share."""
+        return os.sep.join((self._root, *listed, "")), (self._opened + listed)[-depth:][1:]
+
     def _dump(self, entry: ListedFile) -> Dump:
-        path = self._path(entry)
-        folders = (self._opened + entry.folders)[-len(entry.counters) :][1:]
+        prefix, folders = self._place(entry.folders, len(entry.counters))
+        path = prefix + entry.name
         if banner := _banner(entry):
             body = Body(load=DumpFile(path, entry, MLIR, self._bodies))
             return Dump(banner, path, body, not folders, (), folders)

@@ -147,7 +147,7 @@ class Benchmark:
 
     def commands(self):
         for job in JOBS if self.old else ():
-            runs = 3 if job in ("blame 28", "list --stat") else 5
+            runs = 3 if job in ("blame 28", "list --stat") else 7
             found = {
                 name: in_turns(*self.with_both(*job.split(), path), runs)
                 for name, path in self.sources.items()

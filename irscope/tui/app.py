@@ -79,8 +79,16 @@ class BrowserApp(App[None], inherit_bindings=False, inherit_css=False):
 
     def _on_hangup(self, number: int, _frame: FrameType | None) -> None:
         """The terminal is gone, and Textual would wait for ever to write its goodbye to it."""
-        self.browser.close()
-        os._exit(_SIGNALLED + number)
+
+        def leave(*_: object) -> None:
+            signal.alarm(0)
+            self.browser.close()
+            os._exit(_SIGNALLED + number)
+
+        # Not at once, because the signal may have come while this thread held a lane's lock.
+        self.browser.lanes.post(leave)
+        signal.signal(signal.SIGALRM, leave)  # for a thread that is already waiting to write
+        signal.alarm(1)
 
     async def on_event(self, event: events.Event) -> None:
         """Input is handled here, in order, so a held key costs one frame and not one each."""

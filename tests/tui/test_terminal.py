@@ -4,6 +4,7 @@ import base64
 import os
 import re
 import signal
+import sys
 import termios
 from pathlib import Path
 
@@ -192,3 +193,20 @@ def test_hostile_text_is_shown_and_never_obeyed(tmp_path):
             terminal.send(keys)
             terminal.settle()
     assert not re.search(b"\x1b]0;|pwned\x07|\xc2\x9b|\xe2\x80\xae|\xff", terminal.output)
+
+
+def test_a_hangup_that_comes_while_a_job_is_being_started():
+    script = """
+import signal
+from irscope.cli.main import main
+from irscope.tui import lanes
+
+def start_thread(work, start=lanes.start_thread):
+    signal.raise_signal(signal.SIGHUP)
+    start(work)
+
+lanes.start_thread = start_thread
+main()
+"""
+    with Terminal("-c", script, "demo", program=sys.executable) as terminal:
+        assert terminal.process.wait(10) == 128 + signal.SIGHUP

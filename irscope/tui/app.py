@@ -134,12 +134,15 @@ class BrowserApp(App[None], inherit_bindings=False, inherit_css=False):
         if not deadline and (self._painting or not lanes.has_news):
             return
         lanes.await_frame()
+        state, was_shown = self.browser.state, self.browser.state.timeline
         self.browser.refresh(deadline - time.monotonic())
+        if not deadline and (new := state.timeline) and new is not was_shown and new.finished:
+            self.browser.refresh(_PATIENCE_SECONDS)  # a new run comes in one paint, too
         with lanes.holding_all():
             caret, self._frame = self._frame.caret, compose(self.browser, width, height)
         if self._frame.caret != caret:
             self._place_cursor(self._frame.caret)
-        if not self.canvas.show(self._frame.lines, self.browser.state.theme, width):
+        if not self.canvas.show(self._frame.lines, state.theme, width):
             self._painted()
         elif not self._painting:  # Textual paints nothing in a terminal of no size
             self._painting = asyncio.get_running_loop().call_later(_PAINT_SECONDS, self._painted)

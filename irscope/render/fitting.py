@@ -1,10 +1,11 @@
 """Fits a long line into a few rows, so that what changed or matched in it stays in sight."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import accumulate, groupby, pairwise
 
 from irscope import lazy_re
-from irscope.render.text import Line, crop, line_width, plain, width
+from irscope.render.text import Line, Part, crop, line_width, plain, width
 
 _Stretch = tuple[int, int]
 _PUNCTUATION = lazy_re.compile(r'"(?:[^"\\]|\\.)*"|->|[<>]=|, |[<{\[(]|[)\]}>]')
@@ -21,9 +22,14 @@ _RAGGED = 14
 
 def fitted(line: Line, size: int, rows: int, fill: str = "") -> list[Line]:
     """Lines of exactly `size` columns: `rows` of them, or one more if trimming lists won't do."""
-    text = _by_column(line)
-    if len(text) <= size:
-        return [[*line, (" " * (size - len(text)), fill)]]
+    if (spare := size - line_width(line)) >= 0:
+        return [[*line, (" " * spare, fill)]]
+    return _refitted(tuple(line), size, rows, fill)
+
+
+@lru_cache(maxsize=128)  # half of a search keystroke, on a screen of long lines
+def _refitted(parts: tuple[Part, ...], size: int, rows: int, fill: str) -> list[Line]:
+    text = _by_column(line := list(parts))
     hang, ragged = _margins(text, size)
 
     def room(rows: int, waste: int) -> int:

@@ -21,8 +21,8 @@ from irscope.tui.browser import Browser
 from irscope.tui.canvas import Canvas
 from irscope.tui.frame import Frame, compose
 
-# A key's frame waits this long for quick answers, so that most keys cause one paint. With a new
-# page to draw and paint after that, the key still takes under 50 ms.
+# A key's frame waits this long for quick answers, so that most keys cause one paint. Drawing and
+# painting a new page take most of the rest of a key's 50 ms.
 _PATIENCE_SECONDS = 0.016
 _PAINT_SECONDS = 0.1
 _SIGNALLED = 128

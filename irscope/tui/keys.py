@@ -229,7 +229,7 @@ def footer_hints(state: State) -> list[tuple[str, str]]:
     entry = state.passes.current
     hints = [("?", "help"), ("q", "quit")]
     hints += [("=", "answer"), (".", "hint")] if state.lab else [("Q", "labs")] * state.offers_labs
-    if entry and state.timeline and entry.step in state.timeline.failures:
+    if entry and entry.step.has_stopped:
         hints += [("-", "reduce"), *[("E", "report")] * (not state.other.trial)]
     if state.other.trial:
         shown = "its own diff" if state.other.is_shown else "against the original"
